@@ -1,0 +1,136 @@
+# A new file in tools/, lib/ or tests/unit/ needs no edit here.
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O3 -g
+SETUP ?= build check
+DATA ?= ../shared/data
+JOBS ?= $(shell nproc)
+
+# `make setup check` must install before it compiles, so each goal gets a make of its own.
+ifneq ($(and $(filter setup clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+.PHONY: $(MAKECMDGOALS)
+$(MAKECMDGOALS):
+	@$(MAKE) --no-print-directory $@
+else
+
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(MAKELEVEL))
+MAKEFLAGS += -j$(JOBS)
+endif
+
+LIBRARIES = libpng libjpeg libexif jansson
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -Ilib $(shell pkg-config --cflags $(LIBRARIES))
+CODEGEN = -pthread -fno-math-errno -fno-trapping-math -ffp-contract=fast \
+	-ffunction-sections -fdata-sections
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed -o $@ $^ \
+	$(shell pkg-config --libs $(LIBRARIES)) -lnetpbm -lm
+
+ISAS = base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_base = -DISA=base -DVECTOR_BYTES=16
+ISA_avx2 = -DISA=avx2 -DVECTOR_BYTES=32 -march=x86-64-v3
+ISA_avx512 = -DISA=avx512 -DVECTOR_BYTES=64 -march=x86-64-v4
+
+SIMD_SOURCES = $(wildcard lib/*/*.simd.c)
+PLAIN_SOURCES = $(filter-out $(SIMD_SOURCES),$(wildcard lib/*/*.c))
+OBJECTS = $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) \
+	$(foreach isa,$(ISAS),$(SIMD_SOURCES:%.simd.c=$(BUILD)/%.$(isa).o))
+NAMES = $(basename $(notdir $(wildcard tools/*.c)))
+TOOLS = $(NAMES:%=$(BUILD)/bin/%)
+UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+C_FILES = $(wildcard lib/*/*.[ch] tools/*.c tests/*/*.[ch])
+SHELL_FILES = .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash)
+PYTHON_FILES = $(wildcard tests/bench/*.py)
+
+.PHONY: all check units lint format man bench demo install uninstall setup clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(TOOLS)
+
+units: $(UNITS)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+define ISA_RULE
+$$(BUILD)/%.$(1).o: %.simd.c Makefile
+	@mkdir -p $$(@D)
+	$$(COMPILE) $$(ISA_$(1))
+endef
+$(foreach isa,$(ISAS),$(eval $(call ISA_RULE,$(isa))))
+
+$(BUILD)/libcore.a: $(OBJECTS)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/tools/%.o $(BUILD)/libcore.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libcore.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+check: all units
+	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) scripts/run-tests $(or $(TESTS),tests/*.bats)
+
+lint: $(patsubst %,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	flake8 --max-line-length 100 $(PYTHON_FILES)
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
+
+$(BUILD)/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) $(if $(filter %.simd.c,$<),$(ISA_base)) 2>/dev/null
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)
+
+# Rewrites the generated sections of each manual page from its tool's option table.
+man: all
+	@for name in $(NAMES); do \
+		scripts/refresh-man $(BUILD)/bin/$$name man/$$name.1 >$(BUILD)/page && \
+		cp $(BUILD)/page man/$$name.1 || exit; done
+
+$(BUILD)/venv/ready: tests/bench/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	@touch $@
+
+bench: all $(BUILD)/venv/ready
+	PATH=$(abspath $(BUILD))/bin:$$PATH $(BUILD)/venv/bin/python tests/bench/run.py \
+		--data $(DATA) $(ONLY)
+
+demo: all
+	$(BUILD)/bin/objrender docs/scenes/gears.obj | $(BUILD)/bin/imgsmooth --sigma 0.7 | \
+		$(BUILD)/bin/imgharris -o demo.png
+	@echo "See demo.png"
+
+COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+MANUAL = $(DESTDIR)$(PREFIX)/share/man
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(COMPLETIONS)"
+	install $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
+	for section in 1 5 7; do \
+		install -D -m 644 -t "$(MANUAL)/man$$section" man/*.$$section || exit; done
+	for name in $(NAMES); do \
+		$(BUILD)/bin/$$name --describe bash >"$(COMPLETIONS)/$$name" || exit; done
+
+uninstall:
+	for name in $(NAMES); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$name" "$(COMPLETIONS)/$$name"; done
+	for page in $(notdir $(wildcard man/*)); do rm -f "$(MANUAL)/man$${page##*.}/$$page"; done
+
+setup:
+	@scripts/install-packages $(SETUP)
+
+clean:
+	rm -rf $(BUILD) demo.png
+
+-include $(wildcard $(BUILD)/lib/*/*.d $(BUILD)/tools/*.d $(BUILD)/tests/*/*.d)
+endif

@@ -1,0 +1,13 @@
+/* Rings that point things out on a picture. */
+#pragma once
+
+#include "image/source.h"
+
+struct mark {
+    float x, y;
+};
+
+/* The picture in colour with an outlined ring about each mark, tagged as a drawing of `subject`.
+ * The marks must last for the frame. */
+struct source *draw_marks(struct source *picture, const struct mark *marks, size_t count,
+                          const char *subject);

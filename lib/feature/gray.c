@@ -1,0 +1,19 @@
+#include "feature/gray.h"
+
+#include "image/samples.h"
+
+void load_gray_run(float *out, const struct source *picture, int y, int from, int to)
+{
+    const struct image_info *info = &picture->info;
+    int left = MAX(from, 0), count = MIN(to, info->width) - left;
+    float per_level = 1.0F / (float)info->maxval, *inside = out + (left - from);
+    const uint8_t *pixels = source_edge_row(picture, y, EDGE_MIRROR) +
+                            (size_t)left * info->channels * sample_bytes(info->type);
+    samples()->to_gray(inside, pixels, count, info, per_level);
+    for (size_t x = 0; info->alpha && x < (size_t)count; x++)
+        inside[x] *= sample_at(pixels, (x + 1) * info->channels - 1, info->type) * per_level;
+    for (int x = from - left; x < 0; x++)
+        inside[x] = inside[edge_index(EDGE_MIRROR, x, count)];
+    for (int x = count; x < to - left; x++)
+        inside[x] = inside[edge_index(EDGE_MIRROR, x, count)];
+}

@@ -1,0 +1,8 @@
+/* The brightness that detectors look at. */
+#pragma once
+
+#include "image/source.h"
+
+/* Luma times alpha, in levels, for pixels [from, to) of row y. Past the border it is mirrored;
+ * the run must include every pixel that it mirrors, or else the whole row. */
+void load_gray_run(float *out, const struct source *picture, int y, int from, int to);

@@ -1,0 +1,91 @@
+#include "base/simd.h"
+#include "color/srgb.h"
+#include "filter/mixing_bands.h"
+#include "image/samples.h"
+
+static const float LEAST_ALPHA = 1e-7F, LEAST_KNOWN = 1e-7F;
+
+ALWAYS_INLINE void weigh_by_alpha(float *pixels, size_t width, size_t channels, bool undo)
+{
+    for (size_t x = 0; x < width; x++, pixels += channels) {
+        float alpha = pixels[channels - 1];
+        float factor = !undo ? alpha : alpha < LEAST_ALPHA ? 0 : 1 / alpha;
+        for (size_t c = 0; c < channels; c++)
+            pixels[c] *= c < channels - 1 ? factor : 1;
+    }
+}
+
+ALWAYS_INLINE void apply_alpha(float *pixels, const struct image_info *info, bool undo)
+{
+    if (info->alpha && info->channels == 4)
+        weigh_by_alpha(pixels, info->width, 4, undo);
+    else if (info->alpha)
+        weigh_by_alpha(pixels, info->width, 2, undo);
+}
+
+static void make_pairs(float *restrict pairs, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        pairs[2 * i] = isnan(values[i]) ? 0 : values[i];
+        pairs[2 * i + 1] = isnan(values[i]) ? 1 : 0;
+    }
+}
+
+void PER_ISA(mixing_enter_band)(const struct source *self, struct span rows)
+{
+    const struct mixing *mixing = self->state;
+    const struct image_info *from = &self->input->info;
+    size_t count = row_samples(from);
+    float *spare = mixing->paired && from->alpha ? scratch_alloc(count * sizeof(float)) : NULL;
+    for (int y = rows.begin; y < rows.end; y++) {
+        void *in = self->input->row[y];
+        float *out = (float *)self->row[y], *values = spare ? spare : mixing->paired ? in : out;
+        if (mixing->light)
+            srgb_load_light(values, in, from->width, from, mixing->light_table);
+        else if (values != in)
+            load_levels(values, in, count, from);
+        apply_alpha(values, from, false);
+        if (mixing->paired)
+            make_pairs(out, values, count);
+    }
+}
+
+static void resolve_pairs(float *restrict values, const float *pairs, const float *original,
+                          size_t count)
+{
+    if (original)
+        for (size_t i = 0; i < count; i++) {
+            float known = 1 - pairs[2 * i + 1];
+            float mixed = pairs[2 * i] / known;
+            values[i] = isnan(original[i]) | (known < LEAST_KNOWN) ? original[i] : mixed;
+        }
+    else
+        for (size_t i = 0; i < count; i++) {
+            float known = 1 - pairs[2 * i + 1];
+            float mixed = pairs[2 * i] / known;
+            values[i] = known < 0.499F ? NAN : mixed;
+        }
+}
+
+void PER_ISA(mixing_leave_band)(const struct source *self, struct span rows)
+{
+    const struct mixing *mixing = self->state;
+    const struct image_info *to = &self->info;
+    size_t count = row_samples(to);
+    float *spare = to->type == SAMPLE_FLOAT ? NULL : scratch_alloc(count * sizeof(float));
+    for (int y = rows.begin; y < rows.end; y++) {
+        const float *mixed = (const float *)self->input->row[y];
+        float *values = spare ? spare : (float *)self->row[y];
+        if (mixing->paired)
+            resolve_pairs(values, mixed,
+                          self->input_count > 1 ? (const float *)self->inputs[1]->row[y] : NULL,
+                          count);
+        else
+            memcpy(values, mixed, count * sizeof(float));
+        apply_alpha(values, to, true);
+        if (mixing->light)
+            srgb_store_light(self->row[y], values, to->width, to);
+        else if (spare)
+            store_levels(self->row[y], values, count, to);
+    }
+}

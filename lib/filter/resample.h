@@ -1,0 +1,23 @@
+/* The separable weighted sum behind blurs, resizing and derivatives.
+ * It treats channels alike and cannot skip NaN: wrap it in filter/mixing.h. */
+#pragma once
+
+#include "image/source.h"
+
+/* Output i is the sum over inputs j within `radius` of origin + i * step of
+ * input[j] * kernel(axis, j - (origin + i * step)). */
+struct axis {
+    int size; /* of the output */
+    double origin, step, radius;
+    double (*kernel)(const struct axis *axis, double distance);
+    double parameters[2]; /* for the kernel */
+    const void *context;  /* likewise; must last for the frame */
+    enum edge edge;
+    bool unnormalized; /* otherwise each output's weights are scaled to sum to 1 */
+};
+
+/* Leaves `size` samples as they are. */
+struct axis identity_axis(int size);
+
+/* `depth` is the result's maxval or DEPTH_FLOAT; levels are kept. */
+struct source *resample(struct source *in, struct axis x, struct axis y, int depth);

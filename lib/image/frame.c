@@ -1,0 +1,57 @@
+/* Memory that lasts for a band or for a frame. */
+#include "image/frame.h"
+
+#include "base/progress.h"
+#include "image/source.h"
+
+struct deferred {
+    void (*action)(void *context);
+    void *context;
+};
+
+static _Thread_local struct arena scratch;
+static struct arena frame;
+static LIST(struct deferred) deferred;
+
+void *scratch_alloc(size_t bytes)
+{
+    return arena_alloc(&scratch, bytes);
+}
+
+void *scratch_zeros(size_t bytes)
+{
+    return memset(scratch_alloc(bytes), 0, bytes);
+}
+
+void scratch_release(void)
+{
+    arena_free(&scratch);
+}
+
+void *frame_alloc(size_t bytes)
+{
+    return memset(arena_alloc(&frame, bytes), 0, bytes);
+}
+
+struct image frame_image(const struct image_info *info)
+{
+    check_holdable("image", info);
+    return (struct image){ *info, arena_alloc(&frame, row_bytes(info) * (size_t)info->height) };
+}
+
+void frame_defer(void (*action)(void *context), void *context)
+{
+    *LIST_ADD(deferred) = (struct deferred){ action, context };
+}
+
+void frame_end(void)
+{
+    /* Last first, so that a stage goes before its inputs, and a decoder after its source. */
+    while (deferred.count) {
+        struct deferred last = deferred.items[--deferred.count];
+        last.action(last.context);
+    }
+    scratch_release();
+    arena_free(&frame);
+    progress_next_frame();
+}

@@ -1,0 +1,62 @@
+#include "image/orient.h"
+
+ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size_t size)
+{
+    enum { TILE = 64 }; /* columns at a time, so that transposed reads stay in the cache */
+    enum orientation how = *(const enum orientation *)self->state;
+    uint8_t *const *in = self->input->row;
+    int width = self->info.width, step = how & ORIENT_FLIP_X ? -1 : 1;
+    int tile = how & ORIENT_TRANSPOSE ? TILE : width;
+    for (int left = 0; left < width; left += tile) {
+        int count = MIN(tile, width - left), first = step < 0 ? width - 1 - left : left;
+        for (int y = rows.begin; y < rows.end; y++) {
+            size_t from_y = how & ORIENT_FLIP_Y ? self->info.height - 1 - y : y;
+            uint8_t *restrict out = self->row[y] + left * size;
+            if (how & ORIENT_TRANSPOSE)
+                for (int i = 0; i < count; i++)
+                    memcpy(out + i * size, in[first + i * step] + from_y * size, size);
+            else if (step > 0)
+                memcpy(out, in[from_y], count * size);
+            else
+                for (const uint8_t *from = in[from_y] + count * size; from > in[from_y];
+                     out += size)
+                    memcpy(out, from -= size, size);
+        }
+    }
+}
+
+static void turn_vectors(float *flow, int width, enum orientation how)
+{
+    int swap = how & ORIENT_TRANSPOSE ? 1 : 0;
+    for (int x = 0; x < width; x++, flow += 2) {
+        float u = flow[swap], v = flow[1 - swap];
+        flow[0] = how & ORIENT_FLIP_X ? -u : u;
+        flow[1] = how & ORIENT_FLIP_Y ? -v : v;
+    }
+}
+
+static void orient_band(const struct source *self, struct span rows)
+{
+    size_t size = self->info.channels * sample_bytes(self->info.type);
+    FOR_PIXEL_BYTES(size, move_pixels, self, rows);
+    for (int y = rows.begin; y < rows.end && self->info.kind == KIND_FLOW; y++)
+        turn_vectors((float *)self->row[y], self->info.width, *(enum orientation *)self->state);
+}
+
+struct source *orient(struct source *in, enum orientation orientation)
+{
+    if (orientation == ORIENT_SAME)
+        return in;
+    struct stage stage = {
+        .info = in->info, .input = in, .run = orient_band, .state = FRAME_COPY(orientation)
+    };
+    if (orientation & ORIENT_TRANSPOSE) {
+        stage.info.width = in->info.height;
+        stage.info.height = in->info.width;
+    }
+    if (orientation != ORIENT_FLIP_X) {
+        check_holdable("image", &in->info);
+        stage.needs = all_input_rows;
+    }
+    return source_new(&stage);
+}

@@ -1,0 +1,19 @@
+/* Cameras as JSON, one object a line: see lightpipe-cameras(5). */
+#pragma once
+
+#include "geometry/camera.h"
+#include "io/json.h"
+
+struct camera_reader {
+    struct json_stream json;
+    json_t *current;
+    long count;
+};
+
+struct camera_reader camera_open(const char *path);
+
+/* False at the end, which closes the file; a file with no camera is refused.
+ * The camera's name lasts until the next call. */
+bool camera_next(struct camera_reader *reader, struct camera *camera);
+
+void camera_write(struct output *out, const struct camera *camera);

@@ -1,0 +1,200 @@
+#include "io/input.h"
+
+#include "base/fail.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "io/foreign.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_AHEAD = 16 << 10, PIPE_BYTES = 1 << 20, FORGET_STEP = 2 << 20 };
+
+struct input *input_open(const char *path)
+{
+    static bool standard_input_taken;
+    struct input *in = xcalloc(1, sizeof *in);
+    if (strcmp(path, "-") == 0) {
+        if (standard_input_taken)
+            fail_usage("standard input can be read only once; name a file for the other input");
+        if (isatty(STDIN_FILENO))
+            fail_usage("no input: name a file or pipe one in; see --help");
+        standard_input_taken = true;
+        in->name = "standard input";
+    } else {
+        in->name = in->path = path;
+        in->fd = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    struct stat status;
+    if (in->fd < 0 || fstat(in->fd, &status) != 0)
+        fail_at(in->name, 0, "%s", strerror(errno));
+    in->size = S_ISREG(status.st_mode) && status.st_size > 0 ? status.st_size : -1;
+    if (in->size >= 0)
+        in->offset = lseek(in->fd, 0, SEEK_CUR);
+    if (S_ISFIFO(status.st_mode))
+        fcntl(in->fd, F_SETPIPE_SZ, PIPE_BYTES);
+    in->capacity = READ_AHEAD;
+    in->buffer = xmalloc(in->capacity + BUFFER_SLACK);
+    return in;
+}
+
+static size_t mapped_bytes(const struct input *in)
+{
+    return (size_t)in->size + (size_t)getpagesize();
+}
+
+void input_close(struct input *in)
+{
+    if (in->map)
+        munmap(in->map, mapped_bytes(in));
+    if (in->path)
+        close(in->fd);
+    free(in->buffer);
+    free(in);
+}
+
+static size_t read_some(const struct input *in, void *to, size_t count, int64_t offset)
+{
+    ssize_t got = in->size < 0 ? read(in->fd, to, count) : pread(in->fd, to, count, offset);
+    if (got < 0)
+        fail_at(in->name, 0, "%s", strerror(errno));
+    return (size_t)got;
+}
+
+size_t input_peek(struct input *in, size_t count)
+{
+    if (in->end - in->at >= count)
+        return in->end - in->at;
+    in->end -= in->at;
+    memmove(in->buffer, in->buffer + in->at, in->end);
+    in->at = 0;
+    for (size_t got = 1; got && in->end < count;) {
+        if (in->end == in->capacity) {
+            in->capacity *= 2;
+            in->buffer = xrealloc(in->buffer, in->capacity + BUFFER_SLACK);
+        }
+        got = read_some(in, in->buffer + in->end, in->capacity - in->end, in->offset);
+        in->end += got;
+        in->offset += (int64_t)got;
+    }
+    in->buffer[in->end] = 0;
+    return in->end;
+}
+
+bool input_starts_with(struct input *in, const char *magic)
+{
+    /* A byte at a time, so that a mismatch never waits on a slow pipe. */
+    for (size_t i = 0; magic[i]; i++)
+        if (input_peek(in, i + 1) <= i || input_bytes(in)[i] != (uint8_t)magic[i])
+            return false;
+    return true;
+}
+
+void input_skip_spaces(struct input *in)
+{
+    while (is_space(input_next(in)))
+        in->at++;
+}
+
+char *input_line(struct input *in)
+{
+    if (in->after_cr && input_next(in) == '\n')
+        in->at++;
+    size_t length = 0;
+    while (input_peek(in, length + 1) > length && !is_line_end(input_bytes(in)[length]))
+        length++;
+    if (in->at == in->end)
+        return NULL;
+    char *line = (char *)in->buffer + in->at;
+    if (in->at + length < in->end && !line[length])
+        fail_at(in->name, 0, "there is a NUL byte where text is expected");
+    in->after_cr = line[length] == '\r';
+    in->at = MIN(in->at + length + 1, in->end);
+    line[length] = 0;
+    return line;
+}
+
+void input_read_at(const struct input *in, void *to, size_t count, int64_t offset)
+{
+    for (size_t done = 0, got; done < count; done += got)
+        if (!(got = read_some(in, (uint8_t *)to + done, count - done, offset + (int64_t)done)))
+            fail_at(in->name, 0, "truncated: the data ends before the image does");
+}
+
+void input_read(struct input *in, void *to, size_t count)
+{
+    size_t ready = count < READ_AHEAD / 2 ? input_peek(in, count) : in->end - in->at;
+    ready = MIN(ready, count);
+    memcpy(to, input_bytes(in), ready);
+    in->at += ready;
+    input_read_at(in, (uint8_t *)to + ready, count - ready, in->offset);
+    in->offset += (int64_t)(count - ready);
+}
+
+int64_t input_claim(struct input *in, int64_t count)
+{
+    int64_t start = input_position(in);
+    if (count > in->size - start)
+        fail_at(in->name, 0,
+                "truncated: the header promises %" PRId64 " bytes of data but %" PRId64 " follow",
+                count, in->size - start);
+    in->at = in->end = 0;
+    in->offset = start + count;
+    return start;
+}
+
+static void report_lost_page(int signal_number)
+{
+    (void)signal_number;
+    /* The fault is synchronous and arises only in our own loops, which hold no library lock. */
+    fail("an input file shrank or became unreadable while it was read"); // NOLINT(*-signal-handler)
+}
+
+const uint8_t *input_map(struct input *in)
+{
+    if (in->map || in->size < 0)
+        return in->map;
+    /* The file goes over the front of an anonymous mapping, whose last page supplies zeros. */
+    void *map = mmap(NULL, mapped_bytes(in), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED)
+        return NULL;
+    if (mmap(map, (size_t)in->size, PROT_READ, MAP_PRIVATE | MAP_FIXED, in->fd, 0) == MAP_FAILED) {
+        munmap(map, mapped_bytes(in));
+        return NULL;
+    }
+    signal(SIGBUS, report_lost_page);
+    return in->map = map;
+}
+
+void input_forget(struct input *in, int64_t offset)
+{
+    offset -= offset % FORGET_STEP;
+    int64_t from = __atomic_load_n(&in->forgotten, __ATOMIC_RELAXED);
+    if (offset > from && __sync_bool_compare_and_swap(&in->forgotten, from, offset))
+        madvise(in->map + from, (size_t)(offset - from), MADV_DONTNEED);
+}
+
+const char *input_rest(struct input *in, size_t *length)
+{
+    if (in->size > READ_AHEAD && input_map(in)) {
+        *length = (size_t)(in->size - input_position(in));
+        return (const char *)in->map + input_claim(in, (int64_t)*length);
+    }
+    *length = input_peek(in, SIZE_MAX);
+    in->at = in->end;
+    return (const char *)in->buffer;
+}
+
+void input_expect_text(struct input *in, const char *what)
+{
+    if (input_starts_with(in, "\xEF\xBB\xBF"))
+        in->at += 3;
+    size_t ready = input_peek(in, 1);
+    if (memchr(input_bytes(in), 0, ready) || input_next(in) == '<')
+        refuse_foreign(in->name, input_bytes(in), ready, what);
+}

@@ -1,0 +1,186 @@
+/* JPEG through libjpeg-turbo, turned upright by its EXIF orientation. */
+#include "base/fail.h"
+#include "image/orient.h"
+#include "io/image_formats.h"
+
+#include <jerror.h>
+#include <jpeglib.h>
+#include <libexif/exif-data.h>
+
+struct decoder {
+    struct jpeg_decompress_struct jpeg; /* first, so that libjpeg's pointer is also ours */
+    struct jpeg_error_mgr errors;
+    struct jpeg_source_mgr feed;
+    struct input *in;
+    bool has_companions; /* a preview or gain map follows, which is not a next frame */
+};
+
+static void report_error(j_common_ptr jpeg)
+{
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    fail_at(jpeg->client_data, 0, "%s: %s", jpeg->is_decompressor ? "bad JPEG" : "cannot write",
+            message);
+}
+
+/* libjpeg only warns of damage and invents the missing pixels. */
+static void report_message(j_common_ptr jpeg, int level)
+{
+    int code = jpeg->err->msg_code;
+    if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL)
+        return;
+    if (code != JWRN_EXTRANEOUS_DATA && code != JWRN_ADOBE_XFORM)
+        report_error(jpeg);
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    WARN_ONCE("%s: %s", (const char *)jpeg->client_data, message);
+}
+
+static struct jpeg_error_mgr *strict_errors(struct jpeg_error_mgr *errors)
+{
+    jpeg_std_error(errors);
+    errors->error_exit = report_error;
+    errors->emit_message = report_message;
+    return errors;
+}
+
+static boolean lend_bytes(j_decompress_ptr jpeg)
+{
+    struct input *in = ((struct decoder *)jpeg)->in;
+    jpeg->src->bytes_in_buffer = input_peek(in, 1);
+    jpeg->src->next_input_byte = input_bytes(in);
+    if (!jpeg->src->bytes_in_buffer)
+        fail_at(in->name, 0, "truncated: the data ends before the image does");
+    in->at = in->end;
+    return TRUE;
+}
+
+static void skip_bytes(j_decompress_ptr jpeg, long count)
+{
+    for (; count > (long)jpeg->src->bytes_in_buffer; lend_bytes(jpeg))
+        count -= (long)jpeg->src->bytes_in_buffer;
+    jpeg->src->next_input_byte += MAX(count, 0);
+    jpeg->src->bytes_in_buffer -= MAX(count, 0);
+}
+
+static void start_lending(j_decompress_ptr jpeg)
+{
+    lend_bytes(jpeg);
+}
+
+/* Cameras append data of their own, so only another JPEG counts as a further frame. */
+static void take_back_bytes(j_decompress_ptr jpeg)
+{
+    const struct decoder *decoder = (struct decoder *)jpeg;
+    struct input *in = decoder->in;
+    in->at -= jpeg->src->bytes_in_buffer;
+    in->trailer = decoder->has_companions ? TRAILER_COMPANIONS : TRAILER_LIKELY;
+}
+
+static void destroy_decoder(void *jpeg)
+{
+    jpeg_destroy_decompress(jpeg);
+}
+
+static int exif_orientation(const struct jpeg_marker_struct *marker)
+{
+    ExifData *exif = exif_data_new_from_data(marker->data, marker->data_length);
+    if (!exif)
+        fail("out of memory");
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    int orientation = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2
+                          ? exif_get_short(entry->data, exif_data_get_byte_order(exif))
+                          : 1;
+    exif_data_unref(exif);
+    return orientation;
+}
+
+static enum orientation read_markers(struct decoder *decoder)
+{
+    static const enum orientation by_exif[] = {
+        ORIENT_SAME,      ORIENT_SAME,      ORIENT_FLIP_X,     ORIENT_HALF_TURN,     ORIENT_FLIP_Y,
+        ORIENT_TRANSPOSE, ORIENT_CLOCKWISE, ORIENT_TRANSVERSE, ORIENT_ANTICLOCKWISE,
+    };
+    int code = 0;
+    for (jpeg_saved_marker_ptr marker = decoder->jpeg.marker_list; marker; marker = marker->next) {
+        if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0", 6) == 0 && !code)
+            code = exif_orientation(marker);
+        if (marker->data_length >= 4 && memcmp(marker->data, "MPF", 4) == 0)
+            decoder->has_companions = true;
+    }
+    return code < COUNT(by_exif) ? by_exif[code] : ORIENT_SAME;
+}
+
+static void decode_band(const struct source *self, struct span rows)
+{
+    j_decompress_ptr jpeg = self->state;
+    uint8_t *inks =
+        jpeg->output_components == 4 ? scratch_alloc(4 * (size_t)self->info.width) : NULL;
+    int flip = jpeg->saw_Adobe_marker ? 0 : UINT8_MAX; /* Adobe stores inks inverted */
+    for (int y; (y = (int)jpeg->output_scanline) < rows.end;) {
+        jpeg_read_scanlines(jpeg, inks ? &inks : self->row + y, inks ? 1 : rows.end - y);
+        for (int x = 0; inks && x < self->info.width; x++)
+            for (int c = 0; c < 3; c++)
+                self->row[y][3 * x + c] =
+                    (uint8_t)(((inks[4 * x + c] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255);
+    }
+    if (rows.end == self->info.height)
+        jpeg_finish_decompress(jpeg);
+}
+
+struct source *jpeg_read(struct input *in)
+{
+    struct decoder *decoder = frame_alloc(sizeof *decoder);
+    j_decompress_ptr jpeg = &decoder->jpeg;
+    decoder->in = in;
+    jpeg->err = strict_errors(&decoder->errors);
+    jpeg->client_data = (void *)in->name;
+    jpeg_create_decompress(jpeg);
+    frame_defer(destroy_decoder, jpeg);
+    decoder->feed = (struct jpeg_source_mgr){ .init_source = start_lending,
+                                              .fill_input_buffer = lend_bytes,
+                                              .skip_input_data = skip_bytes,
+                                              .resync_to_restart = jpeg_resync_to_restart,
+                                              .term_source = take_back_bytes };
+    jpeg->src = &decoder->feed;
+    jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
+    jpeg_read_header(jpeg, TRUE);
+    if (jpeg->out_color_space == JCS_UNKNOWN)
+        fail_at(in->name, 0, "a JPEG of %d components has no known colours", jpeg->num_components);
+
+    struct image_info info = picture_info((int)jpeg->image_width, (int)jpeg->image_height,
+                                          MIN(jpeg->num_components, 3), UINT8_MAX);
+    enum orientation orientation = read_markers(decoder);
+    if (jpeg_has_multiple_scans(jpeg) || orientation != ORIENT_SAME)
+        check_holdable(in->name, &info);
+    jpeg_start_decompress(jpeg);
+    struct stage stage = { .info = info, .run = decode_band, .state = jpeg, .sequential = true };
+    return orient(source_new(&stage), orientation);
+}
+
+static void encode_band(void *jpeg, const struct source *source, struct span rows)
+{
+    jpeg_write_scanlines(jpeg, source->row + rows.begin, rows.end - rows.begin);
+}
+
+void jpeg_write(struct output *out, struct source *source, int quality)
+{
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = { .err = strict_errors(&errors),
+                                         .client_data = (void *)out->name };
+    jpeg_create_compress(&jpeg);
+    jpeg_stdio_dest(&jpeg, out->file);
+    jpeg.image_width = source->info.width;
+    jpeg.image_height = source->info.height;
+    jpeg.input_components = source->info.channels;
+    jpeg.in_color_space = source->info.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, quality, TRUE);
+    if (quality >= 90) /* halved chroma would then be the largest error */
+        jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(&jpeg, TRUE);
+    source_drain(source, encode_band, &jpeg);
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+}

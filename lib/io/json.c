@@ -1,0 +1,95 @@
+#include "io/json.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+
+struct json_stream json_stream_begin(struct input *in)
+{
+    return (struct json_stream){ .in = in, .line = 1 };
+}
+
+/* One byte at a time, so that jansson stops at the end of its value. */
+static size_t feed_byte(void *to, size_t room, void *context)
+{
+    (void)room;
+    struct json_stream *stream = context;
+    int byte = input_take(stream->in);
+    stream->line += byte == '\n';
+    *(char *)to = (char)byte;
+    return byte != EOF;
+}
+
+static json_t *next_value(struct json_stream *stream)
+{
+    char skipped;
+    while (is_space(input_next(stream->in)))
+        feed_byte(&skipped, 1, stream);
+    if (input_next(stream->in) == EOF)
+        return NULL;
+    json_error_t error;
+    stream->object_line = stream->line;
+    json_t *value = json_load_callback(feed_byte, stream,
+                                       JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+    if (!value)
+        fail_at(stream->in->name, stream->object_line + error.line - 1, "bad JSON: %s", error.text);
+    return value;
+}
+
+json_t *json_stream_next(struct json_stream *stream)
+{
+    while (stream->next_in_array == json_array_size(stream->array)) {
+        json_decref(stream->array);
+        json_t *value = next_value(stream);
+        stream->array = json_is_array(value) ? value : NULL;
+        stream->next_in_array = 0;
+        if (!stream->array)
+            return value;
+    }
+    json_t *item = json_array_get(stream->array, stream->next_in_array++);
+    if (!json_is_object(item))
+        fail_at(stream->in->name, stream->object_line, "item %zu of the array is not an object",
+                stream->next_in_array);
+    return json_incref(item);
+}
+
+bool json_get_numbers(const json_t *array, double *values, size_t count)
+{
+    size_t rows = json_array_size(array), columns = json_array_size(json_array_get(array, 0));
+    if (rows * MAX(columns, 1) != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = columns ? json_array_get(array, i / columns) : array;
+        const json_t *number = json_array_get(row, columns ? i % columns : i);
+        if (!json_is_number(number) || (columns && json_array_size(row) != columns))
+            return false;
+        values[i] = json_number_value(number);
+    }
+    return true;
+}
+
+json_t *json_numbers(const double *values, size_t count, size_t columns)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i += columns < count ? columns : 1)
+        json_array_append_new(array, columns < count ? json_numbers(values + i, columns, columns)
+                                                     : json_real(values[i] + 0.0));
+    return array;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (!string)
+        fail("'%s' is not UTF-8, which JSON requires; rename it or use -f tsv", text);
+    return string;
+}
+
+void json_write(struct output *out, json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    if (!text)
+        fail("out of memory");
+    output_printf(out, "%s", text);
+    free(text);
+    json_decref(value);
+}

@@ -1,0 +1,61 @@
+#include "io/mesh_file.h"
+
+#include "base/fail.h"
+#include "io/binary.h"
+#include "io/foreign.h"
+#include "io/input.h"
+#include "io/mesh_formats.h"
+
+static bool has_size_of_binary_stl(const struct document *file)
+{
+    size_t size = (size_t)(file->end - file->begin);
+    if (size < STL_HEADER_BYTES)
+        return false;
+    uint64_t count = load_unsigned(file->begin + STL_HEADER_BYTES - 4, 4, false);
+    return count > 0 && (size - STL_HEADER_BYTES) / STL_TRIANGLE_BYTES == count;
+}
+
+/* Returns whether the format's custom is z up. */
+static bool parse(struct document *file, struct mesh_builder *builder)
+{
+    size_t size = (size_t)(file->end - file->begin);
+    if (size == 0)
+        fail_at(file->name, 0, "the input is empty: there is no mesh");
+    if (has_size_of_binary_stl(file)) {
+        stl_parse_binary(file, builder);
+        return true;
+    }
+    if (strncmp(file->begin, "\xEF\xBB\xBF", 3) == 0)
+        file->begin += 3;
+    const char *first = skip_spaces(file->begin);
+    if (take_keyword(&first, "ply")) {
+        ply_parse(file, builder);
+        return false;
+    }
+    size = (size_t)(file->end - file->begin);
+    refuse_foreign(file->name, file->begin, size, "a mesh");
+    /* Many binary files begin "solid" too, but text has no NUL. */
+    if (memchr(file->begin, 0, MIN(size, 1024)))
+        stl_parse_binary(file, builder);
+    else if (take_keyword(&first, "solid"))
+        stl_parse_text(file, builder);
+    else {
+        obj_parse(file, builder);
+        return false;
+    }
+    return true;
+}
+
+struct mesh mesh_read(const char *path)
+{
+    struct input *in = input_open(path);
+    size_t size;
+    const char *bytes = input_rest(in, &size);
+    struct document file = { in->name, in->size < 0 ? NULL : in->path, bytes, bytes + size };
+    struct mesh_builder builder = { .name = in->name };
+    bool z_up = parse(&file, &builder);
+    input_close(in);
+    struct mesh mesh = builder_finish(&builder);
+    mesh.z_up = z_up;
+    return mesh;
+}

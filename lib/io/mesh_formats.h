@@ -1,0 +1,73 @@
+/* Private to lib/io: the mesh parsers and what they share. */
+#pragma once
+
+#include "base/text.h"
+#include "geometry/mesh_builder.h"
+
+/* A whole file in memory, followed by a NUL. */
+struct document {
+    const char *name; /* for messages */
+    const char *path; /* NULL for standard input */
+    const char *begin, *end;
+};
+
+void obj_parse(const struct document *file, struct mesh_builder *builder);
+void ply_parse(const struct document *file, struct mesh_builder *builder);
+void stl_parse_text(const struct document *file, struct mesh_builder *builder);
+void stl_parse_binary(const struct document *file, struct mesh_builder *builder);
+
+enum { STL_HEADER_BYTES = 84, STL_TRIANGLE_BYTES = 50 };
+
+/* Adds the materials of an MTL file. */
+void mtl_read(const char *path, struct mesh_builder *builder);
+
+/* The file that `reference` means when it is written in the file `from` (NULL for the current
+ * folder), or NULL. Backslashes, quotes and letter case are forgiven; if the file is only found
+ * by its last name, nearby, there is a warning. The caller frees the result. */
+char *find_referenced_file(const char *from, const char *reference);
+
+/* The same for a texture, with a warning if it is missing. */
+char *find_texture(const struct document *file, const char *reference);
+
+/* Fails, naming the line that `at` is on. */
+_Noreturn void document_fail(const struct document *file, const char *at, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* Fails, saying why the word at `at` is not a finite number. */
+_Noreturn void refuse_number(const struct document *file, const char *at);
+
+/* Reads the number at *at and moves past it. */
+static inline double take_real(const struct document *file, const char **at)
+{
+    double value;
+    const char *end = scan_real(*at, &value);
+    if (!end || !((uint8_t)*end <= ' ' || (*end == '#' && end[-1] != '.') || *end == '\\'))
+        refuse_number(file, *at);
+    *at = end;
+    return value;
+}
+
+static inline const char *skip_spaces(const char *at)
+{
+    while (is_space(*at))
+        at++;
+    return at;
+}
+
+static inline const char *skip_word(const char *at)
+{
+    while (*at && !is_space(*at))
+        at++;
+    return at;
+}
+
+static inline const char *skip_line(const char *at)
+{
+    return at + strcspn(at, "\r\n");
+}
+
+/* If the word at *at is `keyword`, in any letter case, moves past it and the blanks after. */
+bool take_keyword(const char **at, const char *keyword);
+
+/* The rest of the line, without a trailing comment or blanks. The caller frees it. */
+char *rest_of_line(const char *at);

@@ -1,0 +1,136 @@
+/* PNG through libpng. Samples are taken as stored: gamma and profile chunks are not applied. */
+#include "base/fail.h"
+#include "io/binary.h"
+#include "io/image_formats.h"
+
+#include <png.h>
+
+struct decoder {
+    png_structp png;
+    png_infop header;
+};
+
+static void report_error(png_structp png, const char *message)
+{
+    fail_at(png_get_error_ptr(png), 0, "bad PNG: %s", message);
+}
+
+static void report_warning(png_structp png, const char *message)
+{
+    WARN_ONCE("%s: %s", (const char *)png_get_error_ptr(png), message);
+}
+
+static void read_bytes(png_structp png, png_bytep to, size_t count)
+{
+    input_read(png_get_io_ptr(png), to, count);
+}
+
+static void destroy_decoder(void *context)
+{
+    struct decoder *decoder = context;
+    png_destroy_read_struct(&decoder->png, &decoder->header, NULL);
+}
+
+static void decode_band(const struct source *self, struct span rows)
+{
+    const struct decoder *decoder = self->state;
+    png_read_rows(decoder->png, self->row + rows.begin, NULL, rows.end - rows.begin);
+    if (rows.end == self->info.height)
+        png_read_end(decoder->png, NULL);
+}
+
+static struct image_info describe(const struct decoder *decoder)
+{
+    png_structp png = decoder->png;
+    png_infop header = decoder->header;
+    struct image_info info =
+        picture_info((int)png_get_image_width(png, header), (int)png_get_image_height(png, header),
+                     png_get_channels(png, header), (1 << png_get_bit_depth(png, header)) - 1);
+    png_textp texts;
+    for (int i = png_get_text(png, header, &texts, NULL); i-- > 0;)
+        kind_from_tag(&info, texts[i].text);
+    return info;
+}
+
+struct source *png_read(struct input *in)
+{
+    struct decoder *decoder = frame_alloc(sizeof *decoder);
+    png_structp png = decoder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)in->name,
+                                                            report_error, report_warning);
+    png_infop header = decoder->header = png_create_info_struct(png);
+    if (!header)
+        fail("out of memory");
+    frame_defer(destroy_decoder, decoder);
+    png_set_read_fn(png, in, read_bytes);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    /* Unused, and libpng complains of many that are in circulation. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "iCCP\0cHRM\0gAMA",
+                                3);
+    png_read_info(png, header);
+    check_image_size(in->name, png_get_image_width(png, header), png_get_image_height(png, header),
+                     1);
+    png_set_expand(png);
+    if (needs_swap(true))
+        png_set_swap(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, header);
+
+    struct image_info info = describe(decoder);
+    if (passes == 1)
+        return source_new(&(struct stage){
+            .info = info, .run = decode_band, .state = decoder, .sequential = true });
+    check_holdable(in->name, &info);
+    struct image whole = frame_image(&info);
+    for (int pass = 0; pass < passes; pass++)
+        for (int y = 0; y < info.height; y++)
+            png_read_row(png, image_row(&whole, y), NULL);
+    png_read_end(png, NULL);
+    return source_of_image(&whole);
+}
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t count)
+{
+    output_write(png_get_io_ptr(png), bytes, count);
+}
+
+static void flush_bytes(png_structp png)
+{
+    output_flush(png_get_io_ptr(png));
+}
+
+static void encode_band(void *png, const struct source *source, struct span rows)
+{
+    png_write_rows(png, source->row + rows.begin, rows.end - rows.begin);
+}
+
+void png_write(struct output *out, struct source *source)
+{
+    static const int color_types[] = { PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA };
+    const struct image_info *info = &source->info;
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)out->name,
+                                              report_error, report_warning);
+    png_infop header = png_create_info_struct(png);
+    if (!header)
+        fail("out of memory");
+    png_set_write_fn(png, out, write_bytes, flush_bytes);
+    png_set_user_limits(png, MAX_SIDE, MAX_SIDE);
+    png_set_IHDR(png, header, info->width, info->height, 8 * (int)sample_bytes(info->type),
+                 color_types[info->channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
+    /* Several times faster than libpng's defaults, for slightly larger files. */
+    png_set_compression_level(png, 2);
+    png_set_filter(png, 0, PNG_FILTER_SUB | PNG_FILTER_UP);
+    char tag[KIND_TAG_BYTES];
+    if (kind_to_tag(info, tag))
+        png_set_text(
+            png, header,
+            &(png_text){ .compression = PNG_TEXT_COMPRESSION_NONE, .key = "Comment", .text = tag },
+            1);
+    png_write_info(png, header);
+    if (needs_swap(true))
+        png_set_swap(png);
+    source_drain(source, encode_band, png);
+    png_write_end(png, NULL);
+    png_destroy_write_struct(&png, &header);
+}

@@ -1,0 +1,21 @@
+/* Uncompressed samples after a header: what Netpbm, PFM, .flo and .npy have in common. */
+#pragma once
+
+#include "image/source.h"
+#include "io/binary.h"
+#include "io/input.h"
+#include "io/output.h"
+
+struct raster_layout {
+    bool big_endian;
+    bool bottom_up;
+    float largest_known; /* on reading, floats of greater size are unknown; 0 means any finite */
+    float unknown;       /* on writing, what stands for an unknown float */
+};
+
+struct source *raster_read(struct input *in, const struct image_info *info,
+                           struct raster_layout layout);
+void raster_write(struct output *out, struct source *source, struct raster_layout layout);
+
+/* Writes rows as they are in memory. */
+void raster_write_rows(void *output, const struct source *source, struct span rows);

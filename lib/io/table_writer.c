@@ -1,0 +1,102 @@
+#include "io/table_writer.h"
+
+#include "base/memory.h"
+#include "io/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Quoted as spreadsheets and CSV readers expect, where the text would break its row. */
+static void write_field(struct output *out, const char *text)
+{
+    size_t length = strlen(text);
+    if (length && !strpbrk(text, "\t\r\n\"") && text[0] != ' ' && text[length - 1] != ' ') {
+        output_write(out, text, length);
+        return;
+    }
+    output_write(out, "\"", 1);
+    for (; *text; text++)
+        output_write(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    output_write(out, "\"", 1);
+}
+
+struct table_writer table_begin(struct output *out, enum table_format format,
+                                const char *const *columns)
+{
+    for (int i = 0; format == TABLE_TSV && columns[i]; i++) {
+        write_field(out, columns[i]);
+        output_write(out, columns[i + 1] ? "\t" : "\n", 1);
+    }
+    return (struct table_writer){ .out = out, .format = format, .columns = columns };
+}
+
+static void begin_cell(struct table_writer *table)
+{
+    if (table->format == TABLE_JSON)
+        output_printf(table->out, "%c\"%s\":", table->next_column ? ',' : '{',
+                      table->columns[table->next_column]);
+    else if (table->next_column)
+        output_write(table->out, "\t", 1);
+}
+
+static void end_cell(struct table_writer *table)
+{
+    if (table->columns[++table->next_column])
+        return;
+    table->next_column = 0;
+    output_printf(table->out, table->format == TABLE_JSON ? "}\n" : "\n");
+}
+
+void table_put_text(struct table_writer *table, const char *text)
+{
+    begin_cell(table);
+    if (table->format == TABLE_JSON)
+        json_write(table->out, json_text(text));
+    else
+        write_field(table->out, text);
+    end_cell(table);
+}
+
+void table_put_integer(struct table_writer *table, int64_t value)
+{
+    begin_cell(table);
+    output_printf(table->out, "%" PRId64, value);
+    end_cell(table);
+}
+
+void table_put_real(struct table_writer *table, double value, int digits)
+{
+    begin_cell(table);
+    if (table->format == TABLE_JSON && !isfinite(value))
+        output_printf(table->out, "null");
+    else
+        output_printf(table->out, "%.*g", digits, isnan(value) ? NAN : value + 0.0);
+    end_cell(table);
+}
+
+void table_put_fixed(struct table_writer *table, double value, int decimals)
+{
+    static const long long units[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
+    if (!(fabs(value) < 1e12)) {
+        table_put_real(table, value, 17);
+        return;
+    }
+    long long unit = units[decimals], count = llrint(value * (double)unit);
+    begin_cell(table);
+    output_printf(table->out, "%s%lld.%0*lld", count < 0 ? "-" : "", llabs(count) / unit, decimals,
+                  llabs(count) % unit);
+    end_cell(table);
+}
+
+void table_put_image(struct table_writer *table, const char *name, long frame)
+{
+    if (!name) {
+        table_put_integer(table, frame);
+        return;
+    }
+    /* "./" names the same file, and keeps a name from passing for a formula or a frame number. */
+    bool misleads = strchr("=+-@", name[0]) || !name[strspn(name, "0123456789")];
+    char *path = xprintf("%s%s", misleads && table->format == TABLE_TSV ? "./" : "", name);
+    table_put_text(table, path);
+    free(path);
+}

@@ -1,0 +1,81 @@
+#include "base/text.h"
+#include "cli/cli.h"
+#include "color/convert.h"
+
+enum channels { GRAY, RGB, RGBA, GRAY_ALPHA };
+static const char *const channel_names[] = { "gray", "rgb", "rgba", "gray-alpha", NULL };
+static const char *const kind_names[] = { "picture", "labels", "mask", "data", NULL };
+
+static int depth = -1, channels = -1, kind = -1, quality = DEFAULT_JPEG_QUALITY;
+static int64_t first_frame, last_frame = INT64_MAX, frame_step = 1;
+static bool picks_frames;
+
+static void parse_frames(const char *text)
+{
+    int64_t *fields[] = { &first_frame, &last_frame, &frame_step };
+    const char *at = text;
+    int count = 0;
+    do {
+        at += count > 0;
+        at = is_digit(*at) ? scan_integer(at, fields[count]) : at;
+    } while (++count < COUNT(fields) && *at == ':');
+    if (count == 1)
+        last_frame = first_frame;
+    if (*at || at == text || last_frame < first_frame || frame_step < 1)
+        fail_usage("--frames takes N, A:B or A:B:STEP, counting from 0, not '%s'", text);
+    picks_frames = true;
+}
+
+static const struct cli_option options[] = {
+    { 'd', "depth", "BITS", "sample depth", CLI_CHOICE(&depth, depth_names) },
+    { 'c', "channels", "LAYOUT", "channels", CLI_CHOICE(&channels, channel_names) },
+    { 0, "frames", "A:B:STEP", "keep frame A alone, or frames A to B inclusive, counting from 0",
+      CLI_CALL(parse_frames) },
+    { 0, "kind", "KIND", "declare what the samples are", CLI_CHOICE(&kind, kind_names) },
+    { 0, "quality", "N", "JPEG quality, from 1 to 100", CLI_INTEGER(&quality, 1, 100) },
+    { 0 }
+};
+
+static const struct cli_tool tool = {
+    .name = "imgconvert",
+    .summary = "change an image's format, depth or channels, or pick frames",
+    .example = "imgconvert --channels gray photo.jpg -o gray.png",
+    .options = options,
+};
+
+static struct source *convert(struct source *image)
+{
+    if (kind >= 0)
+        image->info.kind = (enum image_kind)kind;
+    /* Grey is computed at the finer of the two depths. */
+    if (depth >= 0 && with_depth(image->info, depth_values[depth]).type >= image->info.type)
+        image = convert_depth(image, depth_values[depth]);
+    if (channels >= 0)
+        image =
+            convert_channels(image, channels == RGB || channels == RGBA ? 3 : 1, channels >= RGBA);
+    return depth >= 0 ? convert_depth(image, depth_values[depth]) : image;
+}
+
+int main(int argc, char **argv)
+{
+    struct cli cli = cli_parse(&tool, argc, argv);
+    cli_only_with(&quality, cli.format == FORMAT_JPEG, "to JPEG output");
+    if (depth >= 0 && !format_holds_depth(cli.format, depth_values[depth]))
+        fail_usage("%s cannot hold --depth %s", format_names[cli.format], depth_names[depth]);
+    struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
+    struct sink sink = cli_sink(&cli);
+    sink.jpeg_quality = quality;
+    for (struct source *frame; stream.frame < last_frame && (frame = stream_next(&stream));) {
+        bool wanted = stream.frame >= first_frame && (stream.frame - first_frame) % frame_step == 0;
+        if (wanted)
+            sink_image(&sink, convert(frame));
+        frame_end();
+        if (wanted)
+            sink_end_frame(&sink);
+    }
+    if (picks_frames && !sink.frame)
+        fail("there is no frame %lld: the last is %ld", (long long)first_frame, stream.frame);
+    stream_close(&stream);
+    sink_close(&sink);
+    return STATUS_DONE;
+}
