@@ -107,7 +107,7 @@ bench: all $(BUILD)/venv/ready
 		--data $(DATA) $(ONLY)
 
 demo: all
-	$(BUILD)/bin/objrender docs/scenes/gears.obj | $(BUILD)/bin/imgsmooth --sigma 0.7 | \
+	$(BUILD)/bin/objrender docs/scenes/gears.obj | $(BUILD)/bin/imgsmooth --sigma 0.5 | \
 		$(BUILD)/bin/imgharris -o demo.png
 	@echo "See demo.png"
 

@@ -67,12 +67,9 @@ static void render_view(struct renderer *renderer, const struct camera *camera,
 {
     struct lighting lighting = studio_lighting(camera);
     struct source *picture = render_frame(renderer, camera, &lighting);
-    if (!renderer_saw_anything(renderer)) {
-        if (!camera_path)
-            fail_no_answer("the mesh has no surface to show");
+    if (!renderer_saw_anything(renderer))
         WARN_ONCE("frame %ld: the camera does not see the mesh; cameras look along +z",
                   outputs->pictures.frame);
-    }
     sink_image(&outputs->pictures, picture);
     frame_end();
     sink_end_frame(&outputs->pictures);
@@ -104,6 +101,8 @@ static void render_mesh(const char *path, struct outputs *outputs)
     if (camera_path) {
         render_cameras(renderer, outputs);
     } else {
+        if (model.mesh.triangle_count && !mesh_has_area(&model.mesh))
+            fail_no_answer("%s: the mesh has no surface to show: its faces have no area", path);
         struct camera camera = camera_with_fov(size.width, size.height, fov);
         frame_mesh(&camera, &model.mesh, (struct view){ up, view_angles[0], view_angles[1] });
         render_view(renderer, &camera, outputs);

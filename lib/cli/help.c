@@ -90,7 +90,8 @@ void print_manual(struct output *out, const struct cli_tool *tool, const struct 
     print_roff(out, tool_operands(tool), false);
     output_printf(out, "\\fR\n.SH OPTIONS\n");
     print_roff_options(out, tool->options);
-    output_printf(out, ".PP\n.BR lightpipe (7)\ndescribes the common options:\n.BR");
+    output_printf(out, "%s.BR lightpipe (7)\ndescribes the common options:\n.BR",
+                  tool->options->name ? ".PP\n" : "");
     for (; common->name; common++)
         output_printf(out, " \\-\\-%s %s", common->name, common[1].name ? "\", \"" : ".\n");
 }
@@ -124,7 +125,7 @@ void print_completion(struct output *out, const struct cli_tool *tool,
     for (; common->name; common++)
         output_printf(out, "--%s ", common->name);
     output_printf(out,
-                  "' ;;\n    esac\n    compopt +o default 2>/dev/null\n"
+                  "' ;;\n    esac\n    compopt +o default 2>/dev/null || :\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
                   "}\ncomplete -o default -F _%s %s\n",
                   tool->name, tool->name);

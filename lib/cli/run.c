@@ -47,6 +47,7 @@ void cli_refuse_drawing(const struct source *frame)
 {
     const char *subject = frame->info.subject;
     if (frame->info.kind == KIND_DRAWING)
-        fail("the input is a drawing of %s, not the data; add -f %s to the tool that made it",
-             subject, strcmp(subject, "flow") == 0 ? "flo" : "pfm");
+        fail_at(image_name(&frame->info), 0,
+                "this is a drawing of %s, not the data; add -f %s to the tool that made it",
+                subject, strcmp(subject, "flow") == 0 ? "flo" : "pfm");
 }

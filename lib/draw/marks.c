@@ -70,8 +70,9 @@ struct source *draw_marks(struct source *picture, const struct mark *marks, size
                           const char *subject)
 {
     if (picture->info.kind == KIND_LABELS)
-        fail("the input is a label map, which is no picture to draw on; -f tsv gives the %s",
-             subject);
+        fail_at(image_name(&picture->info), 0,
+                "this is a label map, which is no picture to draw on; -f tsv gives the %s",
+                subject);
     if (image_depth(&picture->info) == 1)
         picture = convert_depth(picture, UINT8_MAX);
     picture = convert_channels(picture, 3, picture->info.alpha);

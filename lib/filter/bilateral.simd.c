@@ -8,7 +8,25 @@ enum { TILE = 256 }; /* pixels */
 struct tile {
     float *values; /* [channel][row][column], with the window's margin all round */
     size_t row_stride, plane_stride;
+    /* A weight is 2 to the power of nearness + by_range * (squared distance in colour). */
+    float by_range, *nearness;
+    int *reach; /* by row of the disc */
 };
+
+static void lay_out_disc(struct tile *tile, const struct window *window)
+{
+    int radius = window->radius;
+    size_t side = 2 * (size_t)radius + 1;
+    double by_space = -M_LOG2E / 2 / pow(fmax(window->sigma, 1e-3), 2);
+    float *nearness = tile->nearness = scratch_alloc(side * side * sizeof(float));
+    tile->by_range = (float)(-M_LOG2E / 2 / pow(window->range_sigma, 2));
+    tile->reach = scratch_alloc(side * sizeof(int));
+    for (int dy = -radius; dy <= radius; dy++) {
+        int reach = tile->reach[dy + radius] = (int)sqrt(radius * radius - dy * dy);
+        for (int dx = -reach; dx <= reach; dx++)
+            *nearness++ = (float)((dx * dx + dy * dy) * by_space);
+    }
+}
 
 static void load_tile(const struct tile *tile, const struct source *self, struct span rows, int x,
                       int pixels, uint8_t *stored, float *levels)
@@ -32,16 +50,16 @@ static void load_tile(const struct tile *tile, const struct source *self, struct
 /* `sums` gets the weighted mean of each channel's difference from the centre. */
 ALWAYS_INLINE void filter_vector(vfloat *restrict sums, const struct tile *tile,
                                  const float *center, const struct window *window, size_t channels,
-                                 bool has_unknowns)
+                                 bool are_bytes)
 {
-    float by_space = (float)(-M_LOG2E / 2 / pow(fmax(window->sigma, 1e-3), 2));
-    float by_range = (float)(-M_LOG2E / 2 / pow(window->range_sigma, 2));
+    float by_range = tile->by_range;
+    const float *nearness = tile->nearness;
     int radius = window->radius;
     vfloat total = { 0 };
     for (size_t c = 0; c < channels; c++)
         sums[c] = (vfloat){ 0 };
     for (int dy = -radius; dy <= radius; dy++) {
-        int reach = (int)sqrtf((float)(radius * radius - dy * dy));
+        int reach = tile->reach[dy + radius];
         const float *other = center + dy * (ptrdiff_t)tile->row_stride - reach;
         for (int dx = -reach; dx <= reach; dx++, other++) {
             vfloat distance = { 0 };
@@ -51,14 +69,14 @@ ALWAYS_INLINE void filter_vector(vfloat *restrict sums, const struct tile *tile,
                 distance += change * change;
             }
             /* Held above 2^-60, so that no product is denormal and slow. */
-            vfloat weight = vexp2(
-                vmax(distance * by_range + (float)(dx * dx + dy * dy) * by_space, vsplat(-60)));
+            vfloat power = vmax(distance * by_range + *nearness++, vsplat(-60));
+            vfloat weight = are_bytes ? vexp2_rough(power) : vexp2(power);
             vint known = distance < INFINITY;
-            total += has_unknowns ? (vfloat)((vint)weight & known) : weight;
+            total += are_bytes ? weight : (vfloat)((vint)weight & known);
             for (size_t c = 0; c < channels; c++) {
                 vfloat change =
                     vload(other + c * tile->plane_stride) - vload(center + c * tile->plane_stride);
-                sums[c] += weight * (has_unknowns ? (vfloat)((vint)change & known) : change);
+                sums[c] += weight * (are_bytes ? change : (vfloat)((vint)change & known));
             }
         }
     }
@@ -68,10 +86,10 @@ ALWAYS_INLINE void filter_vector(vfloat *restrict sums, const struct tile *tile,
 
 ALWAYS_INLINE void filter_row(float *out, const struct tile *tile, const float *center, int pixels,
                               const struct window *window, vfloat *sums, size_t channels,
-                              bool has_unknowns)
+                              bool are_bytes)
 {
     for (int x = 0; x < pixels; x += LANES) {
-        filter_vector(sums, tile, center + x, window, channels, has_unknowns);
+        filter_vector(sums, tile, center + x, window, channels, are_bytes);
         for (size_t c = 0; c < channels; c++) {
             vfloat mean = vload(center + x + c * tile->plane_stride) + sums[c];
             for (int lane = 0; lane < LANES; lane++)
@@ -84,10 +102,11 @@ void PER_ISA(bilateral_band)(const struct source *self, struct span rows)
 {
     const struct window *window = self->state;
     size_t channels = self->info.channels, radius = window->radius;
-    bool floats = self->input->info.type == SAMPLE_FLOAT;
+    bool bytes = self->input->info.type == SAMPLE_U8;
     struct tile tile = { .row_stride = round_up(MIN(TILE, self->info.width), LANES) + 2 * radius };
     tile.plane_stride = tile.row_stride * (rows.end - rows.begin + 2 * radius);
     tile.values = scratch_zeros(channels * tile.plane_stride * sizeof(float));
+    lay_out_disc(&tile, window);
     float *levels = scratch_alloc(channels * tile.row_stride * sizeof(float));
     uint8_t *stored = scratch_alloc(channels * tile.row_stride * sizeof(float));
     vfloat few[3], *many = scratch_alloc(channels * sizeof(vfloat));
@@ -97,12 +116,16 @@ void PER_ISA(bilateral_band)(const struct source *self, struct span rows)
         for (int y = rows.begin; y < rows.end; y++) {
             const float *center =
                 tile.values + (y - rows.begin + radius) * tile.row_stride + radius;
-            if (channels == 1)
+            if (channels == 1 && bytes)
                 filter_row(levels, &tile, center, pixels, window, few, 1, true);
-            else if (channels == 3 && !floats)
+            else if (channels == 3 && bytes)
+                filter_row(levels, &tile, center, pixels, window, few, 3, true);
+            else if (channels == 1)
+                filter_row(levels, &tile, center, pixels, window, few, 1, false);
+            else if (channels == 3)
                 filter_row(levels, &tile, center, pixels, window, few, 3, false);
             else
-                filter_row(levels, &tile, center, pixels, window, many, channels, true);
+                filter_row(levels, &tile, center, pixels, window, many, channels, false);
             store_levels(self->row[y] + x * channels * sample_bytes(self->info.type), levels,
                          pixels * channels, &self->info);
         }

@@ -73,9 +73,18 @@ static struct reduction reduce(int size, double sigma, int factor, double reach,
     return steps;
 }
 
-static struct source *blur_within(struct source *in, double sigma, enum edge edge, int depth,
-                                  struct accuracy accuracy)
+struct gaussian {
+    double sigma;
+    enum edge edge;
+    struct accuracy accuracy;
+};
+
+static struct source *blur(struct source *in, int depth, const void *context)
 {
+    const struct gaussian *gaussian = context;
+    double sigma = gaussian->sigma;
+    enum edge edge = gaussian->edge;
+    struct accuracy accuracy = gaussian->accuracy;
     int width = in->info.width, height = in->info.height;
     int factor = (int)(sigma / accuracy.reduced_sigma);
     if (factor < 2) {
@@ -96,12 +105,11 @@ static struct accuracy accuracy_for(int depth)
 
 struct source *gaussian_filter(struct source *in, double sigma, enum edge edge, int depth)
 {
-    return blur_within(in, sigma, edge, depth, accuracy_for(depth));
+    return blur(in, depth, &(struct gaussian){ sigma, edge, accuracy_for(depth) });
 }
 
 struct source *smooth_gaussian(struct source *in, double sigma, enum edge edge)
 {
-    struct mixing mixing = mix_begin(in, MIX_STORED);
-    return mix_end(&mixing, blur_within(mixing.input, sigma, edge, mixing.depth,
-                                        accuracy_for(image_depth(&in->info))));
+    return mix(in, MIX_STORED, blur,
+               &(struct gaussian){ sigma, edge, accuracy_for(image_depth(&in->info)) });
 }

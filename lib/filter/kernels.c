@@ -20,14 +20,21 @@ static double cubic(double t, double b, double c)
     return (2 - t) * (2 - t) * (b / 6 * (2 - t) + c * (1 - t));
 }
 
+/* One sine serves for both, by the triple-angle formula. */
+static double lanczos(double angle)
+{
+    double sine = sinf((float)(angle / 3));
+    return 3 * sine * sine * (3 - 4 * sine * sine) / (angle * angle);
+}
+
 double filter_weight(enum filter filter, double distance)
 {
-    double t = fabs(distance), angle = M_PI * t;
+    double t = fabs(distance);
     if (t > filter_radius(filter))
         return 0;
     switch (filter) {
     case FILTER_LANCZOS:
-        return t == floor(t) ? t == 0 : 3 * sin(angle) * sin(angle / 3) / (angle * angle);
+        return t == (int)t ? t == 0 : lanczos(M_PI * t);
     case FILTER_BILINEAR:
         return 1 - t;
     case FILTER_CATMULL_ROM:

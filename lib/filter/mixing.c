@@ -4,56 +4,50 @@
 #include "color/srgb.h"
 #include "filter/mixing_bands.h"
 
-/* Floats are four times the bytes, so short bands keep them in the cache until they are read. */
-static int short_band(const struct image_info *info)
+static struct source *enter(struct source *in, struct mixing mixing)
 {
-    return (int)((64 << 10) / row_bytes(info)) + 1;
-}
-
-struct mixing mix_begin(struct source *in, int flags)
-{
-    if (in->info.kind == KIND_LABELS)
-        fail("the input is a label map, and labels cannot be blended");
-    struct mixing mixing = {
-        .input = in,
-        .original = in,
-        .result = image_depth(&in->info) == 1 ? with_depth(in->info, UINT8_MAX) : in->info,
-        .light = (flags & MIX_LIGHT) && is_srgb_picture(&in->info),
-        .paired = in->info.type == SAMPLE_FLOAT && !(flags & MIX_KEEPS_NAN),
-        .moves = flags & MIX_MOVES,
-    };
-    if (in->info.kind == KIND_MASK)
-        mixing.result.kind = KIND_DATA;
-    if (!mixing.light && !mixing.paired && !in->info.alpha) {
-        mixing.depth = image_depth(&mixing.result);
-        return mixing;
-    }
-    if (mixing.light)
-        mixing.light_table = srgb_light_table(in->info.maxval);
+    if (!mixing.light_table && !mixing.paired && !in->info.alpha)
+        return in;
     struct image_info info = with_depth(in->info, DEPTH_FLOAT);
     info.channels *= 1 + mixing.paired;
-    mixing.depth = DEPTH_FLOAT;
-    mixing.input = source_new(&(struct stage){ .info = info,
-                                               .input = in,
-                                               .run = ISA_PICK(mixing_enter_band),
-                                               .state = FRAME_COPY(mixing),
-                                               .band_rows = short_band(&info) });
-    return mixing;
+    info.alpha = in->info.alpha && !mixing.paired;
+    /* Short bands keep these wide rows in the cache until they are read. */
+    return source_new(&(struct stage){ .info = info,
+                                       .input = in,
+                                       .run = ISA_PICK(mixing_enter_band),
+                                       .state = FRAME_COPY(mixing),
+                                       .band_rows = (int)((64 << 10) / row_bytes(&info)) + 1 });
 }
 
-struct source *mix_end(const struct mixing *mixing, struct source *filtered)
+struct source *mix(struct source *in, int flags, mix_fn *filter, const void *context)
 {
-    struct image_info info = mixing->result;
-    info.width = filtered->info.width;
-    info.height = filtered->info.height;
-    if (mixing->input == mixing->original) {
-        filtered->info = info;
-        return filtered;
+    if (in->info.kind == KIND_LABELS)
+        fail_at(image_name(&in->info), 0, "this is a label map, and labels cannot be blended");
+    struct image_info info =
+        image_depth(&in->info) == 1 ? with_depth(in->info, UINT8_MAX) : in->info;
+    info.kind = info.kind == KIND_MASK ? KIND_DATA : info.kind;
+    struct mixing mixing = { 0 };
+    if ((flags & MIX_LIGHT) && is_srgb_picture(&in->info))
+        mixing.light_table = srgb_light_table(in->info.maxval);
+
+    struct source *entered = enter(in, mixing), *inputs[] = { NULL, NULL, in };
+    inputs[FROM_FILTER] =
+        filter(entered, entered == in ? image_depth(&info) : DEPTH_FLOAT, context);
+    info.width = inputs[FROM_FILTER]->info.width;
+    info.height = inputs[FROM_FILTER]->info.height;
+    mixing.paired = in->info.type == SAMPLE_FLOAT && !(flags & MIX_KEEPS_NAN);
+    if (entered == in && !mixing.paired) {
+        inputs[FROM_FILTER]->info = info;
+        return inputs[FROM_FILTER];
     }
+    if (mixing.paired)
+        inputs[FROM_PAIRS] = filter(enter(in, mixing), DEPTH_FLOAT, context);
+    int count = !mixing.paired ? 1 : flags & MIX_MOVES ? 2 : 3;
     return source_new(&(struct stage){ .info = info,
-                                       .inputs = (struct source *[]){ filtered, mixing->original },
-                                       .input_count = mixing->paired && !mixing->moves ? 2 : 1,
+                                       .inputs = inputs,
+                                       .input_count = count,
+                                       .optional_inputs = count - 1,
                                        .run = ISA_PICK(mixing_leave_band),
-                                       .state = FRAME_COPY(*mixing),
-                                       .band_rows = source_band_rows(filtered) });
+                                       .state = FRAME_COPY(mixing),
+                                       .band_rows = source_band_rows(inputs[FROM_FILTER]) });
 }

@@ -40,7 +40,7 @@ void PER_ISA(mixing_enter_band)(const struct source *self, struct span rows)
     for (int y = rows.begin; y < rows.end; y++) {
         void *in = self->input->row[y];
         float *out = (float *)self->row[y], *values = spare ? spare : mixing->paired ? in : out;
-        if (mixing->light)
+        if (mixing->light_table)
             srgb_load_light(values, in, from->width, from, mixing->light_table);
         else if (values != in)
             load_levels(values, in, count, from);
@@ -67,23 +67,39 @@ static void resolve_pairs(float *restrict values, const float *pairs, const floa
         }
 }
 
+/* Returns whether any value is NaN. */
+static bool copy_values(float *restrict to, const float *from, size_t count)
+{
+    int unknown = 0;
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i];
+        unknown |= from[i] != from[i];
+    }
+    return unknown;
+}
+
 void PER_ISA(mixing_leave_band)(const struct source *self, struct span rows)
 {
     const struct mixing *mixing = self->state;
     const struct image_info *to = &self->info;
     size_t count = row_samples(to);
     float *spare = to->type == SAMPLE_FLOAT ? NULL : scratch_alloc(count * sizeof(float));
+    bool by_pairs = false;
     for (int y = rows.begin; y < rows.end; y++) {
-        const float *mixed = (const float *)self->input->row[y];
         float *values = spare ? spare : (float *)self->row[y];
-        if (mixing->paired)
-            resolve_pairs(values, mixed,
-                          self->input_count > 1 ? (const float *)self->inputs[1]->row[y] : NULL,
+        if (!by_pairs && copy_values(values, (const float *)self->input->row[y], count) &&
+            mixing->paired) {
+            source_fetch_optional(self, rows);
+            by_pairs = true;
+        }
+        if (by_pairs)
+            resolve_pairs(values, (const float *)self->inputs[FROM_PAIRS]->row[y],
+                          self->input_count > FROM_ORIGINAL
+                              ? (const float *)self->inputs[FROM_ORIGINAL]->row[y]
+                              : NULL,
                           count);
-        else
-            memcpy(values, mixed, count * sizeof(float));
         apply_alpha(values, to, true);
-        if (mixing->light)
+        if (mixing->light_table)
             srgb_store_light(self->row[y], values, to->width, to);
         else if (spare)
             store_levels(self->row[y], values, count, to);

@@ -39,6 +39,17 @@ static void evaluate_taps(struct taps *taps, const struct axis *axis, int output
         taps->weights[i] = (float)(taps->weights[i] * scale);
 }
 
+static bool is_even(const struct weight_block *block)
+{
+    int last = block->count - BLOCK_OUTPUTS; /* the first output's last input */
+    for (int j = 0; j < block->count; j++)
+        for (int k = 0; k < BLOCK_OUTPUTS; k++)
+            if (block->weights[j][k] !=
+                (j >= k && j - k <= last ? block->weights[last - (j - k)][0] : 0))
+                return false;
+    return last % 2 == 0;
+}
+
 static struct weight_block *tabulate(const struct axis *axis, int input_size, struct span outputs,
                                      float gain, void *(*allocate)(size_t bytes))
 {
@@ -67,12 +78,14 @@ static struct weight_block *tabulate(const struct axis *axis, int input_size, st
                     weights[inside - inputs.begin][output - first] += taps.weights[j - own.begin];
             }
         }
-        blocks[b] = (struct weight_block){ inputs.begin, (int)length, weights };
+        blocks[b] = (struct weight_block){ inputs.begin, (int)length, weights, false };
         /* A blur's blocks are alike away from the border, and one copy stays in the cache. */
         if (b > 0 && blocks[b - 1].count == (int)length &&
             memcmp(blocks[b - 1].weights, (const void *)weights, length * sizeof *weights) == 0) {
             blocks[b].weights = blocks[b - 1].weights;
+            blocks[b].is_even = blocks[b - 1].is_even;
         } else {
+            blocks[b].is_even = is_even(&blocks[b]);
             weights += length;
             room -= length;
         }
@@ -131,4 +144,9 @@ struct source *resample(struct source *in, struct axis x, struct axis y, int dep
                          .needs = rows_needed,
                          .state = FRAME_COPY(plan),
                          .band_rows = round_up((int)(65536 / bytes) + 1, MAX_LANES) });
+}
+
+struct source *resample_by(struct source *in, int depth, const void *axes)
+{
+    return resample(in, ((const struct axis *)axes)[0], ((const struct axis *)axes)[1], depth);
 }

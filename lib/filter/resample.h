@@ -21,3 +21,6 @@ struct axis identity_axis(int size);
 
 /* `depth` is the result's maxval or DEPTH_FLOAT; levels are kept. */
 struct source *resample(struct source *in, struct axis x, struct axis y, int depth);
+
+/* The same as a mix_fn, whose context is the two axes. */
+struct source *resample_by(struct source *in, int depth, const void *axes);

@@ -9,6 +9,7 @@ enum { BLOCK_OUTPUTS = 4 }; /* neighbours that share each input as it is loaded 
 struct weight_block {
     int first, count; /* inputs, all inside the image: the edge rule is folded in */
     const float (*weights)[BLOCK_OUTPUTS];
+    bool is_even; /* one symmetric kernel, moved by one input from each output to the next */
 };
 
 struct resample_plan {

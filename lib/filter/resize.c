@@ -93,9 +93,9 @@ struct source *resize(struct source *in, int width, int height, enum filter filt
     if (filter == FILTER_NEAREST || from->kind == KIND_LABELS || from->kind == KIND_MASK) {
         out = resize_nearest(in, width, height);
     } else {
-        struct mixing mixing = mix_begin(in, MIX_MOVES | (stored ? MIX_STORED : MIX_LIGHT));
-        out = mix_end(&mixing, resample(mixing.input, scaled_axis(from->width, width, filter),
-                                        scaled_axis(from->height, height, filter), mixing.depth));
+        struct axis axes[] = { scaled_axis(from->width, width, filter),
+                               scaled_axis(from->height, height, filter) };
+        out = mix(in, MIX_MOVES | (stored ? MIX_STORED : MIX_LIGHT), resample_by, axes);
     }
     if (from->kind != KIND_FLOW)
         return out;

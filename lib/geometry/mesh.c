@@ -82,3 +82,11 @@ void mesh_face_normal(const struct mesh *mesh, size_t triangle, double normal[3]
             edges[e][i] = (double)mesh->positions[corner[e + 1]][i] - mesh->positions[corner[0]][i];
     cross3(normal, edges[0], edges[1]);
 }
+
+bool mesh_has_area(const struct mesh *mesh)
+{
+    double normal[3] = { 0 };
+    for (size_t t = 0; t < mesh->triangle_count && dot3(normal, normal) == 0; t++)
+        mesh_face_normal(mesh, t, normal);
+    return dot3(normal, normal) > 0;
+}

@@ -45,6 +45,8 @@ double mesh_size(const struct mesh *mesh);
 /* Volume is signed: positive where a closed surface winds anticlockwise seen from outside. */
 void mesh_measure(const struct mesh *mesh, double *area, double *volume);
 
+bool mesh_has_area(const struct mesh *mesh);
+
 /* The normal of a triangle, with a length of twice its area. */
 void mesh_face_normal(const struct mesh *mesh, size_t triangle, double normal[3]);
 

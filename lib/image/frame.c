@@ -23,9 +23,15 @@ void *scratch_zeros(size_t bytes)
     return memset(scratch_alloc(bytes), 0, bytes);
 }
 
-void scratch_release(void)
+size_t scratch_mark(void)
 {
-    arena_free(&scratch);
+    return scratch.buffers.count;
+}
+
+void scratch_release(size_t mark)
+{
+    while (scratch.buffers.count > mark)
+        buffer_free(scratch.buffers.items[--scratch.buffers.count]);
 }
 
 void *frame_alloc(size_t bytes)
@@ -35,7 +41,7 @@ void *frame_alloc(size_t bytes)
 
 struct image frame_image(const struct image_info *info)
 {
-    check_holdable("image", info);
+    check_holdable(image_name(info), info);
     return (struct image){ *info, arena_alloc(&frame, row_bytes(info) * (size_t)info->height) };
 }
 
@@ -51,7 +57,7 @@ void frame_end(void)
         struct deferred last = deferred.items[--deferred.count];
         last.action(last.context);
     }
-    scratch_release();
+    scratch_release(0);
     arena_free(&frame);
     progress_next_frame();
 }

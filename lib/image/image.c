@@ -89,7 +89,7 @@ void kind_from_tag(struct image_info *info, const char *comment)
 
 struct image image_alloc(const struct image_info *info)
 {
-    check_holdable("image", info);
+    check_holdable(image_name(info), info);
     return (struct image){ *info, buffer_alloc(row_bytes(info) * (size_t)info->height) };
 }
 

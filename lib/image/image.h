@@ -24,7 +24,14 @@ struct image_info {
     bool bitmap; /* came from a PBM, and goes back to one while maxval stays 1 */
     enum image_kind kind;
     char subject[24];
+    const char *file; /* that it derives from, or NULL */
 };
+
+/* For fail_at. */
+static inline const char *image_name(const struct image_info *info)
+{
+    return info->file ? info->file : "the image";
+}
 
 static inline size_t sample_bytes(enum sample_type type)
 {

@@ -55,7 +55,7 @@ struct source *orient(struct source *in, enum orientation orientation)
         stage.info.height = in->info.width;
     }
     if (orientation != ORIENT_FLIP_X) {
-        check_holdable("image", &in->info);
+        check_holdable(image_name(&in->info), &in->info);
         stage.needs = all_input_rows;
     }
     return source_new(&stage);

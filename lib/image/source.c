@@ -98,7 +98,7 @@ static void compute(struct source *source, int index)
     struct band *band = &schedule->bands[index];
     struct span rows = band_span(source, index);
     band->state = BAND_RUNNING;
-    for (int i = 0; i < source->input_count; i++)
+    for (int i = 0; i < source->input_count - schedule->stage.optional_inputs; i++)
         fetch(source->inputs[i], needed_rows(source, i, index));
     pthread_mutex_unlock(&lock);
 
@@ -108,8 +108,9 @@ static void compute(struct source *source, int index)
         for (int y = rows.begin; y < rows.end; y++)
             source->row[y] = buffer + (size_t)(y - rows.begin) * stride;
     }
+    size_t mark = scratch_mark();
     schedule->stage.run(source, rows);
-    scratch_release();
+    scratch_release(mark);
 
     pthread_mutex_lock(&lock);
     band->state = BAND_READY;
@@ -145,6 +146,15 @@ static void fetch(struct source *source, struct span rows)
     for (int index = rows.begin / schedule->stage.band_rows; index < end; index++)
         while (schedule->bands[index].state < BAND_READY)
             compute_or_wait(source, index, end + ahead);
+}
+
+void source_fetch_optional(const struct source *self, struct span rows)
+{
+    const struct stage *stage = &self->schedule->stage;
+    pthread_mutex_lock(&lock);
+    for (int i = self->input_count - stage->optional_inputs; i < self->input_count; i++)
+        fetch(self->inputs[i], needed_rows(self, i, rows.begin / stage->band_rows));
+    pthread_mutex_unlock(&lock);
 }
 
 static void finish(void *context)
@@ -250,7 +260,7 @@ static void drain_on_thread(void *context, int thread)
         pthread_mutex_unlock(&lock);
         if (drain->consume)
             drain->consume(drain->context, drain->source, rows);
-        scratch_release();
+        scratch_release(0);
         progress_report((double)rows.end / drain->source->info.height);
         pthread_mutex_lock(&lock);
         drain->consuming = false;
@@ -274,7 +284,7 @@ void source_drain(struct source *source,
 
 void source_keep(struct source *source)
 {
-    check_holdable("image", &source->info);
+    check_holdable(image_name(&source->info), &source->info);
     add_reader(source, frame_alloc(sizeof(struct hold)));
 }
 

@@ -29,6 +29,8 @@ struct stage {
     struct source *input;         /* the usual single input, or else: */
     struct source *const *inputs; /* several */
     int input_count;
+    int optional_inputs; /* the last few are computed only where `run` calls source_fetch_optional
+                          */
 
     int margin; /* input rows needed above and below a band */
     /* Instead of a margin: the rows of inputs[index] that a band needs. The driver clips them to
@@ -75,6 +77,9 @@ struct image source_to_image(struct source *source);
 /* Visits `input` in parallel bands that make no pixels; `run` leaves its results in `state`,
  * in slot rows.begin / band_rows so that they can be combined in a fixed order. */
 void source_scan(struct stage stage);
+
+/* For `run`, with its own rows: makes the optional inputs' rows valid too. */
+void source_fetch_optional(const struct source *self, struct span rows);
 
 /* A point operation that takes the same bands finds each still in the cache. */
 int source_band_rows(const struct source *source);

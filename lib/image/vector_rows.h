@@ -43,16 +43,25 @@ static inline void line_store(uint8_t *const *rows, int row_count, size_t offset
     for (int first = 0; first < row_count; first += 4) {
         const float *columns = (const float *)line + first;
         size_t x = 0;
+        void *to[4];
+        for (int k = 0; k < 4; k++)
+            to[k] = rows[MIN(first + k, row_count - 1)] + offset * size;
         if (info->maxval == UINT8_MAX && first + 4 <= row_count) {
-            uint8_t *to[4] = { rows[first], rows[first + 1], rows[first + 2], rows[first + 3] };
             for (; x + RUN <= count; x += RUN) {
                 vfloat v[4][4];
                 UNROLLED_FOR (size_t i = 0; i < 4; i++)
                     vload_transposed(v[i], columns + (x + i * LANES) * LANES, LANES);
                 UNROLLED_FOR (int k = 0; k < 4; k++)
-                    vstore_u8x4(to[k] + offset + x,
+                    vstore_u8x4((uint8_t *)to[k] + x,
                                 (vfloat[4]){ v[0][k], v[1][k], v[2][k], v[3][k] });
             }
+        }
+        for (; info->type == SAMPLE_FLOAT && first + 4 <= row_count && x + LANES <= count;
+             x += LANES) {
+            vfloat v[4];
+            vload_transposed(v, columns + x * LANES, LANES);
+            UNROLLED_FOR (int k = 0; k < 4; k++)
+                vstore((float *)to[k] + x, v[k]);
         }
         for (; x < count; x += BATCH) {
             vfloat batch[4][BATCH / LANES];
@@ -65,8 +74,8 @@ static inline void line_store(uint8_t *const *rows, int row_count, size_t offset
             }
             for (int k = 0; k < MIN(4, row_count - first); k++)
                 PER_ISA(sample_kernels)
-                    .from_floats(rows[first + k] + (offset + x) * size, (const float *)batch[k],
-                                 length, info->type, 1, info->maxval);
+                    .from_floats((uint8_t *)to[k] + x * size, (const float *)batch[k], length,
+                                 info->type, 1, info->maxval);
         }
     }
 }

@@ -36,8 +36,9 @@ struct input *input_open(const char *path)
     in->size = S_ISREG(status.st_mode) && status.st_size > 0 ? status.st_size : -1;
     if (in->size >= 0)
         in->offset = lseek(in->fd, 0, SEEK_CUR);
-    if (S_ISFIFO(status.st_mode))
-        fcntl(in->fd, F_SETPIPE_SZ, PIPE_BYTES);
+    if (S_ISFIFO(status.st_mode) && fcntl(in->fd, F_SETPIPE_SZ, PIPE_BYTES) > 0 &&
+        pipe2(in->relay, O_CLOEXEC) == 0)
+        fcntl(in->relay[1], F_SETPIPE_SZ, PIPE_BYTES / 4);
     in->capacity = READ_AHEAD;
     in->buffer = xmalloc(in->capacity + BUFFER_SLACK);
     return in;
@@ -54,13 +55,25 @@ void input_close(struct input *in)
         munmap(in->map, mapped_bytes(in));
     if (in->path)
         close(in->fd);
+    for (int i = 0; i < 2 && in->relay[1]; i++)
+        close(in->relay[i]);
     free(in->buffer);
     free(in);
 }
 
+/* A pipe is locked while its reader copies, which stalls the writer. Splicing only moves pages,
+ * so the copy is made from a pipe of our own. */
+static ssize_t read_pipe(const struct input *in, void *to, size_t count)
+{
+    ssize_t moved = in->relay[1] && count > READ_AHEAD
+                        ? splice(in->fd, NULL, in->relay[1], NULL, count, 0)
+                        : -1;
+    return moved > 0 ? read(in->relay[0], to, (size_t)moved) : read(in->fd, to, count);
+}
+
 static size_t read_some(const struct input *in, void *to, size_t count, int64_t offset)
 {
-    ssize_t got = in->size < 0 ? read(in->fd, to, count) : pread(in->fd, to, count, offset);
+    ssize_t got = in->size < 0 ? read_pipe(in, to, count) : pread(in->fd, to, count, offset);
     if (got < 0)
         fail_at(in->name, 0, "%s", strerror(errno));
     return (size_t)got;
@@ -73,12 +86,13 @@ size_t input_peek(struct input *in, size_t count)
     in->end -= in->at;
     memmove(in->buffer, in->buffer + in->at, in->end);
     in->at = 0;
-    for (size_t got = 1; got && in->end < count;) {
+    while (!in->ended && in->end < count) {
         if (in->end == in->capacity) {
             in->capacity *= 2;
             in->buffer = xrealloc(in->buffer, in->capacity + BUFFER_SLACK);
         }
-        got = read_some(in, in->buffer + in->end, in->capacity - in->end, in->offset);
+        size_t got = read_some(in, in->buffer + in->end, in->capacity - in->end, in->offset);
+        in->ended = !got;
         in->end += got;
         in->offset += (int64_t)got;
     }
@@ -169,6 +183,12 @@ const uint8_t *input_map(struct input *in)
     }
     signal(SIGBUS, report_lost_page);
     return in->map = map;
+}
+
+void input_populate(const struct input *in, int64_t begin, int64_t end)
+{
+    begin -= begin % getpagesize();
+    madvise(in->map + begin, (size_t)(end - begin), MADV_POPULATE_READ);
 }
 
 void input_forget(struct input *in, int64_t offset)

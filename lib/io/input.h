@@ -16,6 +16,8 @@ struct input {
     int64_t offset; /* in the file, of buffer[end] */
     uint8_t *buffer;
     size_t at, end, capacity;
+    bool ended;   /* nothing follows the buffer */
+    int relay[2]; /* a private pipe for bulk reads from a pipe, or zeros */
     uint8_t *map;
     int64_t forgotten; /* mapped pages before this offset are dropped */
     enum trailer trailer;
@@ -67,6 +69,9 @@ void input_read_at(const struct input *in, void *to, size_t count, int64_t offse
 
 /* The whole of a regular file in memory, followed by zeros; NULL if it cannot be mapped. */
 const uint8_t *input_map(struct input *in);
+
+/* Maps the pages of a range in one call, which is cheaper than a fault for each. */
+void input_populate(const struct input *in, int64_t begin, int64_t end);
 
 /* Lets the mapped pages before `offset` go, so that resident memory stays small. */
 void input_forget(struct input *in, int64_t offset);

@@ -46,6 +46,8 @@ static void point_into_map(const struct source *self, struct span rows)
     int64_t stride = (int64_t)row_bytes(&self->info);
     for (int y = rows.begin; y < rows.end; y++)
         self->row[y] = raster->in->map + raster->start + y * stride;
+    input_populate(raster->in, raster->start + rows.begin * stride,
+                   raster->start + rows.end * stride);
     input_forget(raster->in, raster->start + source_rows_released(self) * stride);
 }
 

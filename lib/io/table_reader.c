@@ -236,15 +236,16 @@ double table_real(const struct table_reader *table, int column)
     const char *text = table_text(table, column), *name = table->names.list.items[column];
     if (name_index(unknown, text) >= 0)
         return NAN;
-    char *copy = xprintf("%s", text), *comma = strchr(copy, ','), *end;
+    char copy[400], *end; /* room for the largest double written out in full */
+    snprintf(copy, sizeof copy, "%s", text);
+    char *comma = strchr(copy, ',');
     if (comma && may_group_thousands(copy, comma))
         table_fail(table, "'%s' in column '%s' may be a decimal or thousands; use a point", text,
                    name);
     if (comma)
         *comma = '.';
     double value = strtod(copy, &end);
-    if (*end)
+    if (text[end - copy])
         table_fail(table, "'%s' in column '%s' is not a number", text, name);
-    free(copy);
     return value;
 }

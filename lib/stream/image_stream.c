@@ -97,7 +97,9 @@ struct source *stream_next(struct image_stream *stream)
     stream->frame++;
     stream->frames_in_file++;
     stream->in->trailer = TRAILER_NONE;
-    return read(stream->in);
+    struct source *frame = read(stream->in);
+    frame->info.file = stream->in->name;
+    return frame;
 }
 
 const char *stream_still_name(struct image_stream *stream)

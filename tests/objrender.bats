@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# tests/unit/raster.c holds coverage, clipping and interpolation against ray casting.
+load helpers
+
+# At the origin, with (x, y, 1) landing on pixel (8x, 8y).
+camera() {
+    echo '{"width":8,"height":8,"K":[[8,0,0],[0,8,0],[0,0,1]],"R":[[1,0,0],[0,1,0],[0,0,1]],"t":[0,0,0]}'
+}
+
+# square LEFT RIGHT: a white strip at depth 1, between two x.
+square() {
+    printf 'v %s 1 1 1 1\n' "$1 -1" "$2 -1" "$2 2" "$1 2"
+    echo 'f -4 -3 -2 -1'
+}
+
+first_row() {
+    pamcut -height 1 | pamchannel 0 | samples
+}
+
+@test "pixel centres are whole numbers, and the left edge owns a tie" {
+    square 0.25 0.625 | objrender -c <(camera) --samples 1 --unlit -b black >out.ppm
+    assert_equal "$(first_row <out.ppm)" '0 0 255 255 255 0 0 0'
+}
+
+@test "anti-aliasing is on by default and mixes in linear light" {
+    square 0.25 0.59375 | objrender -c <(camera) --unlit -b black >out.ppm
+    assert_equal "$(first_row <out.ppm)" '0 0 188 255 255 137 0 0'
+    square 0.25 0.59375 | objrender -c <(camera) --unlit -b none >out.pam
+    assert_equal "$(pamcut 2 0 1 1 out.pam | samples)" '255 255 255 128'
+}
+
+@test "any scale and offset is framed alike, and both windings are lit alike" {
+    objrender -s 90x70 "$MESHES/ref.obj" >wanted.ppm
+    for scale in 1e-12 1e15; do
+        awk -v s=$scale '$1 == "v" { printf "v %.12g %.12g %.12g\n", s * ($2 + 99), s * $3, s * $4 }
+            $1 == "f" { print "f", $2, NR % 2 ? $3 " " $4 : $4 " " $3 }' "$MESHES/ref.obj" |
+            objrender -s 90x70 | imgcompare --min-psnr 45 wanted.ppm
+    done
+}
+
+@test "the model fills the picture without touching its border" {
+    for size in 200x100 100x300; do
+        objrender -s $size -b black "$MESHES/ref.obj" | pnmcrop -black | shape >inner
+        read -r width height _ <inner
+        assert_near "$(awk "BEGIN { w = $width / ${size%x*}; h = $height / ${size#*x}
+            print (w > h ? w : h) }")" 0.88 0.03
+    done
+}
+
+@test "y is up, except in STL" {
+    objrender --view 0,0 --save-camera y.json "$MESHES/ref.obj" >/dev/null
+    assert_equal "$(jq -c .R y.json)" '[[1,0,0],[0,-1,0],[0,0,-1]]'
+    objrender --view 0,0 --save-camera z.json "$MESHES/binary.stl" >/dev/null
+    assert_equal "$(jq -c .R z.json)" '[[1,0,0],[0,0,-1],[0,1,0]]'
+}
+
+textured_square() {
+    printf 'newmtl m\nmap_Kd texture.ppm\n' >square.mtl
+    printf 'mtllib square.mtl\nusemtl m\n'
+    printf 'v %s 1\n' '-0.0625 0.9375' '0.9375 0.9375' '0.9375 -0.0625' '-0.0625 -0.0625'
+    printf 'vt %s\n' '0 0' '1 0' '1 1' '0 1'
+    echo 'f 1/1 2/2 3/3 4/4'
+}
+
+@test "a texture seen texel for pixel comes out as it went in" {
+    noise_picture 8 8 >texture.ppm
+    textured_square | objrender -c <(camera) --unlit --samples 1 >out.ppm
+    assert_near "$(largest_difference out.ppm texture.ppm)" 0 1
+}
+
+@test "a fine texture is mipmapped to its mean light" {
+    pbmmake -gray 250 250 >texture.ppm
+    textured_square | objrender -c <(camera) --unlit --samples 1 >out.ppm
+    assert_near "$(pamsumm -min -brief out.ppm)" 188 1
+    assert_near "$(pamsumm -max -brief out.ppm)" 188 1
+}
+
+@test "a saved camera gives the same picture, also far from the origin" {
+    for mesh in ref.obj far-from-origin.obj; do
+        objrender -s 90x70 --save-camera camera.json "$MESHES/$mesh" >framed.ppm
+        objrender --camera camera.json "$MESHES/$mesh" | cmp - framed.ppm
+    done
+}
+
+@test "N cameras give N frames, as lines, indented or in an array" {
+    { camera; camera | jq -c '.width = 5'; } >two.json
+    square 0 1 >square.obj
+    objrender -c two.json square.obj >lines.ppm
+    assert_equal "$(shape <lines.ppm | xargs)" '8 8 3 255 5 8 3 255'
+    jq . two.json | objrender -c - square.obj | cmp - lines.ppm
+    { printf '\xef\xbb\xbf'; jq -s . two.json | sed 's/$/\r/'; } | objrender -c - square.obj |
+        cmp - lines.ppm
+}
+
+@test "a bad camera is refused with its line" {
+    square 0 1 >square.obj
+    while IFS='|' read -r change pattern; do
+        { camera; camera | jq -c "$change"; } >bad.json
+        assert_refuses 1 "bad.json:2: .*$pattern" objrender -c bad.json square.obj
+    done <<'END'
+del(.t)|no "t"
+.K[2] = [4, 4, 1]|transposed
+.R[0][0] = 2|not a rotation
+.R[0][0] = -1|reflection
+.width = 1.5|whole number
+.dist = [0.1, 0, 0, 0, 0]|distortion
+END
+    assert_refuses 1 'no camera' objrender -c /dev/null square.obj
+}
+
+@test "a bare cloud is drawn as points in their colours" {
+    echo 'v 0.25 0.5 1 1 0 0' | objrender -c <(camera) --samples 1 --point-size 1 -b black >out.ppm
+    assert_equal "$(pamcut 2 4 1 1 out.ppm | samples)" '255 0 0'
+    assert_equal "$(pamsumm -sum -brief out.ppm)" 255
+    grep '^v ' "$MESHES/ref.obj" | objrender -b black | pamsumm -max -brief >brightest
+    assert [ "$(<brightest)" -gt 128 ]
+}
+
+@test "an empty view is never silent" {
+    square 0 1 >square.obj
+    run -0 objrender -c <(camera | jq '.t = [0, 0, -5]') square.obj -o out.ppm
+    assert_output --partial 'does not see the mesh'
+    printf 'v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n' >line.obj
+    assert_refuses 3 'no surface' objrender line.obj
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# The shape of the project: pages, tests, layers and installation.
+load helpers
+
+# A folder includes only from itself and those on earlier lines, or earlier on its own.
+LAYERS='base
+        math
+        geometry image color
+        io stream
+        filter solve draw
+        net feature flow segment learn recon
+        scene raster trace gl
+        cli'
+
+@test "every tool has a manual page, a bats file and a benchmark" {
+    for tool in $(tool_names); do
+        assert [ -f "$ROOT/man/$tool.1" ]
+        assert [ -f "$ROOT/tests/$tool.bats" ]
+        assert grep -qw "$tool" "$ROOT"/tests/bench/*_cases.py
+        assert grep -qw "$tool" "$ROOT/man/lightpipe.7"
+    done
+}
+
+@test "no include points up the layers" {
+    cd "$ROOT/lib"
+    run awk -F '["/]' -v layers="$LAYERS" '
+        BEGIN { count = split(layers, names, " "); for (i = 1; i <= count; i++) rank[names[i]] = i }
+        /^#include "/ {
+            split(FILENAME, path, "/")
+            if (!rank[path[2]] || !rank[$2] || rank[$2] > rank[path[2]]) print FILENAME ": " $0
+        }' ./*/*.[ch]
+    assert_success
+    assert_output ''
+}
+
+@test "manual pages are valid, and their options are current (make man)" {
+    mandoc -T lint -W warning "$ROOT"/man/*
+    for tool in $(tool_names); do
+        "$ROOT/scripts/refresh-man" "$BUILD/bin/$tool" "$ROOT/man/$tool.1" |
+            diff "$ROOT/man/$tool.1" -
+    done
+}
+
+# The files that examples may name without making them.
+make_example_files() {
+    cp "$ROOT"/docs/scenes/gears.mtl .
+    cp "$ROOT"/docs/scenes/gears.obj model.obj
+    objrender --size 320x240 model.obj -o photo.jpg
+    for turn in 30 32 34; do
+        objrender --size 160x120 --view $turn,20 model.obj
+    done >video.ppm
+}
+
+@test "the examples in the manual and in --help run" {
+    make_example_files
+    for page in "$ROOT"/man/*; do
+        sed -n '/^\.SH EXAMPLES/,$p' "$page" | sed -n '/^\.EX/,/^\.EE/{/^\.E[XE]/!p}' |
+            sed -e 's/\\-/-/g' -e "s/\\\\(aq/'/g" -e 's/\\&//g' -e 's/\\e/\\/g' >examples
+        [[ $page != *.1 ]] || assert [ -s examples ]
+        [[ $page != *.1 ]] || "$(basename "$page" .1)" --help | sed -n '/^Example:/{n;p}' >>examples
+        bash -e -o pipefail examples >/dev/null || fail "an example in $page fails"
+    done
+}
+
+@test "make install places programs, pages and working completions" {
+    make -s -C "$ROOT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/lp \
+        --assume-old=all
+    cd stage/opt/lp
+    assert_equal "$(ls bin)" "$(tool_names | sort)"
+    assert [ -f share/man/man7/lightpipe.7 ]
+    # shellcheck disable=SC1091
+    source share/bash-completion/completions/imgsmooth
+    _imgsmooth imgsmooth --si imgsmooth
+    assert_equal "${COMPREPLY[*]}" --sigma
+    _imgsmooth imgsmooth b --method
+    assert_equal "${COMPREPLY[*]}" 'box bilateral'
+    make -s -C "$ROOT" uninstall DESTDIR="$BATS_TEST_TMPDIR/stage" PREFIX=/opt/lp
+    assert_equal "$(find . -type f)" ''
+}
