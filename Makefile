@@ -18,7 +18,7 @@ ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(MAKELEVEL))
 MAKEFLAGS += -j$(JOBS)
 endif
 
-LIBRARIES = libpng libjpeg libexif jansson
+LIBRARIES = libpng libjpeg libexif jansson fftw3f freetype2
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -Ilib $(shell pkg-config --cflags $(LIBRARIES))
 CODEGEN = -pthread -fno-math-errno -fno-trapping-math -ffp-contract=fast \
@@ -107,7 +107,8 @@ bench: all $(BUILD)/venv/ready
 		--data $(DATA) $(ONLY)
 
 demo: all
-	$(BUILD)/bin/objrender docs/scenes/gears.obj | $(BUILD)/bin/imgsmooth --sigma 0.5 | \
+	$(BUILD)/bin/objrender --view 20,45 docs/scenes/gears.obj | \
+		$(BUILD)/bin/imgsmooth --sigma 0.5 | \
 		$(BUILD)/bin/imgharris -o demo.png
 	@echo "See demo.png"
 

@@ -14,6 +14,9 @@ setup_file() {
     pamstack -quiet -tupletype RGB_ALPHA small.ppm <(pgmramp -lr 61 43) >alpha.pam
     ppmmake rgb:20/80/f0 1 1 >dot.ppm
     cp "$ROOT"/docs/scenes/gears.* .
+    awk 'BEGIN { print "x1\ty1\tx2\ty2"; OFS = "\t"
+        for (i = 0; i < 200; i++) { x = i * 37 % 401; y = i * i % 307
+            print x, y, 0.9 * x + 0.1 * y + 5 + i % 3 / 10, y - 0.1 * x + 50 + i % 5 / 10 } }' >matches.tsv
 }
 
 # each_row CHECK [READS]: calls CHECK in a fresh folder for each row, or each that reads READS.
@@ -28,6 +31,7 @@ each_row() {
         cp "$BATS_FILE_TMPDIR"/* .
         input=small.ppm large=large.ppm
         [[ $reads != mesh ]] || input=gears.obj large=gears.obj
+        [[ $reads != matches ]] || input=matches.tsv large=matches.tsv
         "$1"
     done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/*.tsv)
 }

@@ -4,7 +4,7 @@
 
 static int score = SCORE_HARRIS;
 static struct corner_settings settings = {
-    .sigma = 1.5, .k = 0.04, .threshold = 0.1, .min_distance = 4, .spread = 0.25, .max_count = 500
+    .sigma = 1.5, .k = 0.04, .threshold = 0.1, .min_distance = 5, .spread = 0.25, .max_count = 500
 };
 
 static const struct cli_option options[] = {

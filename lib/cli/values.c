@@ -156,7 +156,7 @@ static char *default_text(const struct cli_value *value)
     case CLI_TYPE_LEVEL:
         return in_range(value, *real) ? xprintf("%g", *real) : NULL;
     case CLI_TYPE_CHOICE:
-        return *whole >= 0 ? xprintf("%s", value->choices[*whole]) : NULL;
+        return value->choices && *whole >= 0 ? xprintf("%s", value->choices[*whole]) : NULL;
     case CLI_TYPE_SIZE:
         return size->width ? xprintf("%dx%d", size->width, size->height) : NULL;
     case CLI_TYPE_VECTOR:

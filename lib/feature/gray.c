@@ -9,6 +9,8 @@ void load_gray_run(float *out, const struct source *picture, int y, int from, in
     float per_level = 1.0F / (float)info->maxval, *inside = out + (left - from);
     const uint8_t *pixels = source_edge_row(picture, y, EDGE_MIRROR) +
                             (size_t)left * info->channels * sample_bytes(info->type);
+    if (count <= 0)
+        return;
     samples()->to_gray(inside, pixels, count, info, per_level);
     for (size_t x = 0; info->alpha && x < (size_t)count; x++)
         inside[x] *= sample_at(pixels, (x + 1) * info->channels - 1, info->type) * per_level;

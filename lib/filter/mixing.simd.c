@@ -57,7 +57,7 @@ static void resolve_pairs(float *restrict values, const float *pairs, const floa
         for (size_t i = 0; i < count; i++) {
             float known = 1 - pairs[2 * i + 1];
             float mixed = pairs[2 * i] / known;
-            values[i] = isnan(original[i]) | (known < LEAST_KNOWN) ? original[i] : mixed;
+            values[i] = (isnan(original[i]) | (known < LEAST_KNOWN)) ? original[i] : mixed;
         }
     else
         for (size_t i = 0; i < count; i++) {

@@ -206,7 +206,7 @@ struct source *source_new(const struct stage *stage)
     schedule->stage.inputs = inputs;
     schedule->stage.input_count = count;
     int band_rows = stage->band_rows ? stage->band_rows : default_band_rows(&schedule->stage);
-    schedule->stage.band_rows = MIN(band_rows, stage->info.height);
+    schedule->stage.band_rows = MAX(MIN(band_rows, stage->info.height), 1);
     schedule->band_count = divide_up(stage->info.height, schedule->stage.band_rows);
     schedule->bands = frame_alloc((size_t)schedule->band_count * sizeof(struct band));
     schedule->input_holds = frame_alloc((size_t)count * sizeof(struct hold));
@@ -309,8 +309,9 @@ struct image source_to_image(struct source *source)
 
 void source_scan(struct stage stage)
 {
-    if (!stage.info.height)
-        stage.info = (stage.input ? stage.input : stage.inputs[0])->info;
+    const struct source *first = stage.inputs ? stage.inputs[0] : stage.input;
+    if (first && !stage.info.height)
+        stage.info = first->info;
     stage.borrows = true;
     source_drain(source_new(&stage), NULL, NULL);
 }

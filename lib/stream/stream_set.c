@@ -49,7 +49,7 @@ static struct source *next_of(struct stream_set *set, int index)
 {
     struct stream_member *member = &set->members[index];
     struct source *frame = member->repeats ? NULL : stream_next(&member->stream);
-    if (set->frame == 0 && set->count > 1 &&
+    if (frame && set->frame == 0 && set->count > 1 &&
         (member->stream.in->size < 0 || !member->stream.in->path))
         return remember(member, frame);
     if (set->frame == 1 && frame)
