@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The conventions that all tools share, tried on each row of tests/conformance/*.tsv.
-# shellcheck disable=SC2154 # each_row sets reads, writes, command and tool
+# shellcheck disable=SC2086,SC2154 # ROWS is a pattern; each_row sets reads, writes and command
 load helpers
 
 setup_file() {
@@ -33,7 +33,7 @@ each_row() {
         [[ $reads != mesh ]] || input=gears.obj large=gears.obj
         [[ $reads != matches ]] || input=matches.tsv large=matches.tsv
         "$1"
-    done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/*.tsv)
+    done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/${ROWS:-*}.tsv)
 }
 
 # invoke INPUT [OPTION]...: runs the row's command. AGAIN overrides what {again} names.
