@@ -24,7 +24,6 @@ each_row() {
     local number=0
     while IFS=$'\t' read -r -u 4 reads writes command; do
         [[ ${2:-$reads} == "$reads" ]] || continue
-        tool=${command%% *}
         echo "row: $command"
         mkdir "$BATS_TEST_TMPDIR/$1$((++number))"
         cd "$BATS_TEST_TMPDIR/$1$number" || return
@@ -80,7 +79,7 @@ bad_input() {
     echo 'f 1' >>short
     : >empty
     for name in absent empty short .; do
-        assert_refuses 1 "^$tool: $name" invoke "$name" -o kept
+        assert_refuses 1 "^${command%% *}: $name" invoke "$name" -o kept
     done
     assert_equal "$(<kept)" precious
     assert_equal "$(find . -name '.lightpipe*')" ''
@@ -171,14 +170,14 @@ threads() {
 }
 
 instruction_sets() {
-    LIGHTPIPE_ISA=base invoke "$large" >base
+    LIGHTPIPE_ISA=base invoke "$large" >baseline
     for isa in avx2 avx512; do
         LIGHTPIPE_ISA=$isa invoke "$large" >out
         if [[ $writes != table ]]; then
-            imgcompare --min-psnr 45 base out
+            imgcompare --min-psnr 45 baseline out
             continue
         fi
-        paste <(tr '\t' '\n' <base) <(tr '\t' '\n' <out) | awk -F '\t' '
+        paste <(tr '\t' '\n' <baseline) <(tr '\t' '\n' <out) | awk -F '\t' '
             $1 != $2 && ($1 - $2) ^ 2 > 1e-6 * ($1 ^ 2 + 1e-4) { print "differs:", $0; exit 1 }'
     done
 }

@@ -7,6 +7,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -69,7 +70,8 @@ def render_with_llvmpipe(mesh: Mesh, normals: Array, cameras: str, samples: int)
     """From arrays in memory to a PPM stream, context and shaders included."""
     views = [json.loads(line) for line in Path(cameras).read_text().splitlines()]
     width, height = size = views[0]["width"], views[0]["height"]
-    gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type, unused-ignore]  # noqa: E501
+    headless: dict[str, Any] = {"standalone": True, "backend": "egl"}
+    gl = moderngl.create_context(**headless)
     program = gl.program(vertex_shader=VERTEX_SHADER, fragment_shader=FRAGMENT_SHADER)
     buffers = [(gl.buffer(values.astype("f4")), "3f", name)
                for values, name in ((mesh.vertices, "position"), (normals, "normal"))]

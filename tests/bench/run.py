@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("cases", nargs="*", help=f"any of: {' '.join(CASES)}")
     arguments = parser.parse_args()
-    if not (arguments.data / "focus").is_dir():
+    if not (arguments.data / "denoising").is_dir():
         parser.error(f"{arguments.data} lacks the data sets; see docs/performance.md")
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"no such case: {' '.join(unknown)}")
