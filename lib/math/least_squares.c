@@ -1,0 +1,146 @@
+#include "math/least_squares.h"
+
+#include "base/memory.h"
+#include "math/dense.h"
+
+#include <math.h>
+
+#define NUDGE 1e-7
+
+struct workspace {
+    const struct least_squares *problem;
+    double *residuals, *weights, *jacobian; /* of one block; a row for each parameter */
+    double *normal, *gradient, *factor, *trial;
+};
+
+static double squared_length(const double *residuals, int dimensions)
+{
+    double sum = 0;
+    for (int k = 0; k < dimensions; k++)
+        sum += residuals[k] * residuals[k];
+    return sum;
+}
+
+static double total_loss(const struct workspace *work, const double *parameters)
+{
+    const struct least_squares *problem = work->problem;
+    double total = 0, knee = problem->robust_scale * problem->robust_scale;
+    for (int b = 0; b < problem->block_count; b++) {
+        problem->residuals(problem->context, b, parameters, work->residuals);
+        for (size_t i = 0; i < problem->blocks[b].observations; i++) {
+            double square =
+                squared_length(work->residuals + i * problem->dimensions, problem->dimensions);
+            total += knee > 0 ? knee * log1p(square / knee) : square;
+        }
+    }
+    return total;
+}
+
+/* Four sums, so that the additions overlap. */
+static double long_dot(const double *a, const double *b, size_t count)
+{
+    double sums[4] = { 0 };
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            sums[k] += a[i + k] * b[i + k];
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+static void add_block(const struct workspace *work, int index, double *parameters)
+{
+    const struct least_squares *problem = work->problem;
+    const struct residual_block *block = &problem->blocks[index];
+    size_t count = block->observations * problem->dimensions;
+    double knee = problem->robust_scale * problem->robust_scale;
+    problem->residuals(problem->context, index, parameters, work->residuals);
+    for (size_t i = 0; i < count; i += problem->dimensions) {
+        double square = squared_length(work->residuals + i, problem->dimensions);
+        for (int k = 0; k < problem->dimensions; k++)
+            work->weights[i + k] = knee > 0 ? sqrt(knee / (knee + square)) : 1;
+    }
+    for (int j = 0; j < block->parameter_count; j++) {
+        double *row = work->jacobian + j * count, *parameter = parameters + block->parameters[j];
+        double kept = *parameter;
+        *parameter += NUDGE;
+        problem->residuals(problem->context, index, parameters, row);
+        *parameter = kept;
+        for (size_t i = 0; i < count; i++)
+            row[i] = (row[i] - work->residuals[i]) * work->weights[i] * (1 / NUDGE);
+    }
+    for (size_t i = 0; i < count; i++)
+        work->residuals[i] *= work->weights[i];
+    for (int j = 0; j < block->parameter_count; j++) {
+        const double *row = work->jacobian + j * count;
+        work->gradient[block->parameters[j]] += long_dot(row, work->residuals, count);
+        for (int k = 0; k <= j; k++) {
+            size_t p = block->parameters[j], q = block->parameters[k];
+            work->normal[MAX(p, q) * problem->parameter_count + MIN(p, q)] +=
+                long_dot(row, work->jacobian + k * count, count);
+        }
+    }
+}
+
+/* Leaves the damped step's end in work->trial, and returns the loss there. */
+static double try_step(const struct workspace *work, const double *parameters, double damping)
+{
+    size_t n = work->problem->parameter_count;
+    double largest = 0;
+    memcpy(work->factor, work->normal, n * n * sizeof(double));
+    memcpy(work->trial, work->gradient, n * sizeof(double));
+    for (size_t i = 0; i < n; i++)
+        largest = fmax(largest, work->normal[i * n + i]);
+    for (size_t i = 0; i < n; i++) /* the floor holds parameters that nothing depends on */
+        work->factor[i * n + i] += damping * (work->normal[i * n + i] + 1e-6 * largest);
+    if (!cholesky_solve(work->factor, work->trial, (int)n))
+        return INFINITY;
+    for (size_t i = 0; i < n; i++)
+        work->trial[i] = parameters[i] - work->trial[i];
+    return total_loss(work, work->trial);
+}
+
+static struct workspace allocate(const struct least_squares *problem, struct arena *arena)
+{
+    size_t line = problem->parameter_count * sizeof(double), longest = 0, largest = 0;
+    for (int b = 0; b < problem->block_count; b++) {
+        size_t bytes = problem->blocks[b].observations * problem->dimensions * sizeof(double);
+        longest = MAX(longest, bytes);
+        largest = MAX(largest, bytes * problem->blocks[b].parameter_count);
+    }
+    return (struct workspace){ .problem = problem,
+                               .residuals = arena_alloc(arena, longest),
+                               .weights = arena_alloc(arena, longest),
+                               .jacobian = arena_alloc(arena, largest),
+                               .normal = arena_alloc(arena, line * problem->parameter_count),
+                               .factor = arena_alloc(arena, line * problem->parameter_count),
+                               .gradient = arena_alloc(arena, line),
+                               .trial = arena_alloc(arena, line) };
+}
+
+double minimize_squares(const struct least_squares *problem, double *parameters)
+{
+    struct arena arena = { 0 };
+    struct workspace work = allocate(problem, &arena);
+    size_t line = problem->parameter_count * sizeof(double);
+    double loss = total_loss(&work, parameters), damping = 1e-5;
+    for (int step = 0; step < problem->max_steps; step++) {
+        memset(work.normal, 0, line * problem->parameter_count);
+        memset(work.gradient, 0, line);
+        for (int b = 0; b < problem->block_count; b++)
+            add_block(&work, b, parameters);
+        double next, before = loss;
+        while (!((next = try_step(&work, parameters, damping)) < loss) && damping < 1e4)
+            damping *= 30;
+        if (!(next < loss))
+            break;
+        memcpy(parameters, work.trial, line);
+        loss = next;
+        damping = fmax(damping / 10, 1e-8);
+        if (before - loss < 1e-6 * before)
+            break;
+    }
+    arena_free(&arena);
+    return loss;
+}
