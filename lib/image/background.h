@@ -1,0 +1,10 @@
+/* What fills the part of a result that no input pixel reaches. */
+#pragma once
+
+#include "image/image.h"
+
+/* One stored pixel of the colour `rgba`, until the frame ends. NULL asks for zero, which is black
+ * and transparent; but floats other than light and labels are then unknown. */
+const uint8_t *background_pixel(const struct image_info *info, const double *rgba);
+
+void fill_pixels(uint8_t *out, const uint8_t *pixel, size_t count, size_t pixel_bytes);
