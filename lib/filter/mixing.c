@@ -19,13 +19,19 @@ static struct source *enter(struct source *in, struct mixing mixing)
                                        .band_rows = (int)((64 << 10) / row_bytes(&info)) + 1 });
 }
 
-struct source *mix(struct source *in, int flags, mix_fn *filter, const void *context)
+struct image_info mixed_info(const struct source *in)
 {
     if (in->info.kind == KIND_LABELS)
         fail_at(image_name(&in->info), 0, "this is a label map, and labels cannot be blended");
     struct image_info info =
         image_depth(&in->info) == 1 ? with_depth(in->info, UINT8_MAX) : in->info;
     info.kind = info.kind == KIND_MASK ? KIND_DATA : info.kind;
+    return info;
+}
+
+struct source *mix(struct source *in, int flags, mix_fn *filter, const void *context)
+{
+    struct image_info info = mixed_info(in);
     struct mixing mixing = { 0 };
     if ((flags & MIX_LIGHT) && is_srgb_picture(&in->info))
         mixing.light_table = srgb_light_table(in->info.maxval);

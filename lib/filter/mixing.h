@@ -18,6 +18,9 @@ enum mix_flags {
 /* Builds a filter that treats all channels alike and writes samples of `depth`. */
 typedef struct source *mix_fn(struct source *in, int depth, const void *context);
 
-/* Refuses labels. A mixed mask becomes data, and maxval 1 becomes 255. Without MIX_MOVES the
- * filter must keep the size, and just the unknown samples stay unknown. */
+/* What mixing makes of an image. Refuses labels. A mask becomes data, and maxval 1 becomes 255. */
+struct image_info mixed_info(const struct source *in);
+
+/* The filter's weights must sum to 1; for others see filter/signed_mixing.h. Without MIX_MOVES
+ * the filter must keep the size, and just the unknown samples stay unknown. */
 struct source *mix(struct source *in, int flags, mix_fn *filter, const void *context);

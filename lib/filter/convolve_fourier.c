@@ -1,0 +1,178 @@
+/* The Fourier route, by overlapping tiles, so that it streams and stays in the cache.
+ * The kernel is real, so two tiles side by side go as the parts of one complex transform. */
+#include "filter/convolve_routes.h"
+#include "filter/edge_run.h"
+#include "image/samples.h"
+#include "math/fft.h"
+
+#include <math.h>
+
+struct tiling {
+    int width, height; /* of a transform */
+    int across, down;  /* the outputs that it yields */
+    double cost;
+};
+
+struct fourier_plan {
+    struct correlation correlation;
+    struct tiling tiling;
+    int stride; /* not a power of two, at which columns would fight over the cache */
+    const struct fft *forward, *inverse;
+    float *spectrum;
+};
+
+static int next_length(int length)
+{
+    return length & (length - 1) ? length / 5 * 8 : length / 4 * 5;
+}
+
+static struct tiling choose_tiling(const struct image_info *info, const struct weights *weights)
+{
+    enum { SHORTEST = 32, LONGEST = 8192, CACHED_VALUES = 1 << 15 };
+    struct tiling best = { .cost = INFINITY };
+    for (int height = SHORTEST; height <= LONGEST; height = next_length(height)) {
+        for (int width = SHORTEST; width <= LONGEST; width = next_length(width)) {
+            int across = width - weights->width + 1, down = height - weights->height + 1;
+            if (across < 1 || down < 1)
+                continue;
+            double values = (double)width * height;
+            double tiles =
+                (double)divide_up(info->width, 2 * across) * divide_up(info->height, down);
+            double each = 12 * log2(values) + 30 * fmax(log2(values / CACHED_VALUES), 0);
+            double cost = (tiles + 0.5) * values * each / info->width / info->height;
+            if (cost < best.cost)
+                best = (struct tiling){ width, height, across, down, cost };
+        }
+    }
+    return best;
+}
+
+double fourier_cost(const struct image_info *info, const struct weights *weights)
+{
+    return choose_tiling(info, weights).cost;
+}
+
+static size_t grid_floats(const struct fourier_plan *plan)
+{
+    return 2 * (size_t)plan->stride * plan->tiling.height;
+}
+
+static void transform_kernel(struct fourier_plan *plan, double gain)
+{
+    const struct weights *weights = &plan->correlation.weights;
+    int width = plan->tiling.width, height = plan->tiling.height;
+    float *grid = memset(buffer_alloc(grid_floats(plan) * sizeof(float)), 0,
+                         grid_floats(plan) * sizeof(float));
+    for (int y = 0; y < weights->height; y++)
+        for (int x = 0; x < weights->width; x++)
+            grid[2 * ((size_t)modulo(-y, height) * plan->stride + modulo(-x, width))] =
+                (float)(weights->values[y * weights->width + x] * gain / width / height);
+    plan->spectrum = frame_alloc(grid_floats(plan) * sizeof(float));
+    fft_run(plan->forward, plan->spectrum, grid);
+    buffer_free(grid);
+}
+
+ALWAYS_INLINE void pack_row(float *restrict out, const float *left, const float *right,
+                            size_t count, size_t step)
+{
+    for (size_t x = 0; x < count; x++) {
+        out[2 * x] = left[x * step];
+        out[2 * x + 1] = right[x * step];
+    }
+}
+
+ALWAYS_INLINE void unpack_row(float *restrict left, float *restrict right, const float *in,
+                              size_t count, size_t step)
+{
+    for (size_t x = 0; x < count; x++) {
+        left[x * step] = in[2 * x];
+        right[x * step] = in[2 * x + 1];
+    }
+}
+
+/* Fills a grid for each channel with the two tiles whose outputs begin at x. */
+static void load_tiles(float *grids, float *run, const struct source *self, int x, struct span rows)
+{
+    const struct fourier_plan *plan = self->state;
+    const struct weights *weights = &plan->correlation.weights;
+    size_t channels = self->info.channels, width = plan->tiling.width;
+    int left = x - weights->origin_x, length = plan->tiling.across + plan->tiling.width;
+    const float *second = run + plan->tiling.across * channels;
+    for (int j = 0; j < plan->tiling.height; j++) {
+        if (j < rows.end - rows.begin + weights->height - 1)
+            load_edge_run(run, self->input, rows.begin + j - weights->origin_y, left, left + length,
+                          plan->correlation.edge);
+        else
+            memset(run, 0, length * channels * sizeof(float));
+        for (size_t c = 0; c < channels; c++) {
+            float *out = grids + c * grid_floats(plan) + 2 * (size_t)j * plan->stride;
+            if (channels == 1)
+                pack_row(out, run, second, width, 1);
+            else
+                pack_row(out, run + c, second + c, width, channels);
+        }
+    }
+}
+
+static void store_tiles(const float *grids, float *run, const struct source *self, int x,
+                        struct span rows)
+{
+    static const float ROUNDING = 2e-6F;
+    const struct fourier_plan *plan = self->state;
+    const struct image_info *to = &self->info;
+    size_t channels = to->channels, across = plan->tiling.across;
+    size_t count = MIN(2 * plan->tiling.across, to->width - x) * channels;
+    float *second = run + across * channels;
+    for (int y = rows.begin; y < rows.end; y++, grids += 2 * (size_t)plan->stride) {
+        if (channels == 1)
+            unpack_row(run, second, grids, across, 1);
+        for (size_t c = 0; channels > 1 && c < channels; c++)
+            unpack_row(run + c, second + c, grids + c * grid_floats(plan), across, channels);
+        /* Colours will be divided by alpha, so what is transparent must be exactly so. */
+        for (size_t i = channels - 1; to->alpha && i < count; i += channels)
+            run[i] = run[i] < ROUNDING ? 0 : run[i];
+        samples()->from_floats(self->row[y] + x * channels * sample_bytes(to->type), run, count,
+                               to->type, 1, to->maxval);
+    }
+}
+
+static void fourier_band(const struct source *self, struct span rows)
+{
+    const struct fourier_plan *plan = self->state;
+    size_t channels = self->info.channels, floats = grid_floats(plan);
+    float *grids = scratch_zeros(channels * floats * sizeof(float));
+    float *spectrum = scratch_zeros(floats * sizeof(float));
+    float *run = scratch_alloc(2 * channels * plan->tiling.width * sizeof(float));
+    for (int x = 0; x < self->info.width; x += 2 * plan->tiling.across) {
+        load_tiles(grids, run, self, x, rows);
+        for (size_t c = 0; c < channels; c++) {
+            fft_run(plan->forward, spectrum, grids + c * floats);
+            ISA_PICK(multiply_spectra)(spectrum, plan->spectrum, floats / 2);
+            fft_run(plan->inverse, grids + c * floats, spectrum);
+        }
+        store_tiles(grids, run, self, x, rows);
+    }
+}
+
+struct source *correlate_by_fourier(struct source *in, const struct correlation *correlation,
+                                    int depth)
+{
+    struct image_info info = with_depth(in->info, depth);
+    struct tiling tiling = choose_tiling(&info, &correlation->weights);
+    int stride = tiling.width + 8;
+    struct fourier_plan plan = {
+        .correlation = *correlation,
+        .tiling = tiling,
+        .stride = stride,
+        .forward = fft_of_grid(tiling.width, tiling.height, stride, FFT_FORWARD),
+        .inverse = fft_of_grid(tiling.width, tiling.height, stride, FFT_INVERSE),
+    };
+    transform_kernel(&plan, (double)info.maxval / in->info.maxval);
+    return source_new(&(struct stage){ .info = info,
+                                       .input = in,
+                                       .run = fourier_band,
+                                       .state = FRAME_COPY(plan),
+                                       .margin = weights_margin(&correlation->weights),
+                                       .band_rows = tiling.down,
+                                       .costly = true });
+}

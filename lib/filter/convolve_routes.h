@@ -1,0 +1,44 @@
+/* Private to convolve.c. Each route treats channels alike and cannot skip NaN. */
+#pragma once
+
+#include "base/isa.h"
+#include "filter/convolve.h"
+
+/* The rows that a kernel reaches, up or down. */
+static inline int weights_margin(const struct weights *weights)
+{
+    return MAX(weights->origin_y, weights->height - 1 - weights->origin_y);
+}
+
+/* Costs are for one sample, in units of a direct multiply and add. */
+double direct_cost(const struct image_info *info, const struct weights *weights, int depth);
+double fourier_cost(const struct image_info *info, const struct weights *weights);
+
+/* Only this route adds the offset. */
+struct source *correlate_directly(struct source *in, const struct correlation *correlation,
+                                  int depth);
+struct source *correlate_by_fourier(struct source *in, const struct correlation *correlation,
+                                    int depth);
+
+/* An input, from the kernel's top left, and its weights for two output rows. */
+struct tap {
+    int x, y;
+    float weights[2];
+};
+
+enum { MAX_WHOLE_TAPS = 128 };
+
+struct direct_plan {
+    struct correlation correlation;
+    struct tap *taps;
+    int tap_count;
+    float gain, bias; /* a stored output is gain * sum + bias */
+};
+
+ISA_DECLARE(band_fn, correlate_floats_band);
+/* From bytes to bytes. Weights are whole and sorted, sums fit 16 bits, and taps serve one row. */
+ISA_DECLARE(band_fn, correlate_bytes_band);
+
+/* values *= factors, as `count` complex numbers; a multiple of 8. */
+typedef void complex_product_fn(float *values, const float *factors, size_t count);
+ISA_DECLARE(complex_product_fn, multiply_spectra);

@@ -1,0 +1,197 @@
+#include "filter/weights.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "image/samples.h"
+#include "stream/image_stream.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static const double LARGEST_WEIGHT = 1e15;
+
+struct parser {
+    const char *file; /* NULL for the text of --kernel */
+    const char *text, *at;
+    bool semicolon_ends_row;
+    LIST(double) values;
+    int width, height;
+    int in_row;
+    bool tight_comma, bare_blank; /* what has stood between this row's numbers */
+};
+
+static _Noreturn void refuse(const struct parser *parser, const char *cause)
+{
+    if (parser->file)
+        fail_at(parser->file, line_number(parser->text, parser->at), "%s", cause);
+    fail_usage("--kernel: row %d: %s", parser->height + 1, cause);
+}
+
+static void end_row(struct parser *parser)
+{
+    if (!parser->in_row)
+        return;
+    if (parser->tight_comma && (parser->bare_blank || !parser->semicolon_ends_row))
+        refuse(parser, "a comma here may be a decimal mark; write 0.5, and use one separator");
+    if (parser->height && parser->in_row != parser->width)
+        refuse(parser, xprintf("this row has %d weights, but the first has %d", parser->in_row,
+                               parser->width));
+    if (MAX(parser->in_row, parser->height + 1) > MAX_KERNEL_SIDE)
+        refuse(parser, xprintf("a kernel may have %d weights a side", MAX_KERNEL_SIDE));
+    parser->width = parser->in_row;
+    parser->height++;
+    parser->in_row = 0;
+    parser->tight_comma = parser->bare_blank = false;
+}
+
+static void read_weight(struct parser *parser)
+{
+    static const char typeset_minus[] = "\xE2\x88\x92", separators[] = " \t\r\n,;]#";
+    size_t skip = strlen(typeset_minus);
+    bool negated = strncmp(parser->at, typeset_minus, skip) == 0;
+    double value;
+    const char *end = scan_level(parser->at + (negated ? skip : 0), &value);
+    if (!end || !strchr(separators, *end) || !(fabs(value) <= LARGEST_WEIGHT)) {
+        int length = (int)MIN(strcspn(parser->at + 1, separators) + 1, 40);
+        refuse(parser, xprintf("weight %d, '%.*s', is %s", parser->in_row + 1, length, parser->at,
+                               end && fabs(value) > LARGEST_WEIGHT ? "too large" : "not a number"));
+    }
+    *LIST_ADD(parser->values) = negated ? -value : value;
+    parser->in_row++;
+    parser->at = skip_blanks(end);
+    parser->tight_comma |= *end == ',' && is_digit(end[1]);
+    parser->bare_blank |= !strchr(separators, *parser->at);
+    if (*parser->at == ',' || (*parser->at == ';' && !parser->semicolon_ends_row))
+        parser->at++;
+}
+
+/* A spreadsheet may put semicolons between the numbers of each of several lines. */
+static bool is_semicolon_table(const char *text)
+{
+    int lines = 0;
+    for (const char *at = text; *(at += strcspn(at, ";#"));) {
+        if (*at == ';' && (is_line_end(*skip_blanks(at + 1)) || *skip_blanks(at + 1) == '#')) {
+            at++;
+            continue;
+        }
+        lines += *at == ';';
+        at += strcspn(at, "\r\n");
+    }
+    return lines > 1;
+}
+
+static struct weights parse(const char *file, const char *text)
+{
+    struct parser parser = { .file = file,
+                             .text = text,
+                             .at = text,
+                             .semicolon_ends_row = !file || !is_semicolon_table(text) };
+    while (*(parser.at = skip_blanks(parser.at))) {
+        char next = *parser.at;
+        if (next == '#') {
+            parser.at += strcspn(parser.at, "\r\n");
+        } else if (strchr("\r\n;[]", next)) {
+            end_row(&parser);
+            parser.at += next == ']' && parser.at[1] == ',' ? 2 : 1;
+        } else {
+            read_weight(&parser);
+        }
+    }
+    end_row(&parser);
+    if (!parser.height)
+        refuse(&parser, "there are no weights; a kernel looks like '1 2 1; 2 4 2; 1 2 1'");
+    return (struct weights){ parser.width, parser.height, parser.width / 2, parser.height / 2,
+                             parser.values.items };
+}
+
+struct weights weights_from_option(const char *text)
+{
+    static const char *const names[] = { "sharpen", "blur",    "box",     "emboss",
+                                         "laplace", "sobel-x", "sobel-y", NULL };
+    static const char *const texts[] = {
+        "0 -1 0; -1 5 -1; 0 -1 0",
+        "1/16 2/16 1/16; 2/16 4/16 2/16; 1/16 2/16 1/16",
+        "1/9 1/9 1/9; 1/9 1/9 1/9; 1/9 1/9 1/9",
+        "2 1 0; 1 1 -1; 0 -1 -2",
+        "0 1 0; 1 -4 1; 0 1 0",
+        "1 0 -1; 2 0 -2; 1 0 -1",
+        "1 2 1; 0 0 0; -1 -2 -1",
+    };
+    int index = name_index(names, text);
+    if (index < 0 && strpbrk(text, "./") && !strpbrk(text, " ,;") &&
+        isalpha((uint8_t)text[strlen(text) - 1]))
+        fail_usage("--kernel takes numbers; for '%s' use --kernel-file or --kernel-image", text);
+    if (index < 0 && isalpha((uint8_t)*text) && !strpbrk(text, " ,;"))
+        fail_usage("--kernel: no kernel is named '%s'%s", text, suggest_name(names, text));
+    return parse(NULL, index < 0 ? text : texts[index]);
+}
+
+struct weights weights_from_text_file(const char *path)
+{
+    struct input *in = input_open(path);
+    size_t length;
+    if (input_starts_with(in, "P") || input_starts_with(in, "\x89PNG"))
+        fail_at(in->name, 0, "this is not a table of numbers; for an image use --kernel-image");
+    input_expect_text(in, "a kernel");
+    const char *text = input_rest(in, &length);
+    if (strlen(text) < length)
+        fail_at(in->name, 0, "this is not plain text; save the kernel as ASCII or UTF-8");
+    struct weights weights = parse(in->name, text);
+    input_close(in);
+    return weights;
+}
+
+struct weights weights_from_image_file(const char *path)
+{
+    struct image image = image_load(path);
+    const struct image_info *info = &image.info;
+    if (MAX(info->width, info->height) > MAX_KERNEL_SIDE)
+        fail_at(path, 0, "a kernel may have %d weights a side", MAX_KERNEL_SIDE);
+    struct weights weights = { info->width, info->height, info->width / 2, info->height / 2, NULL };
+    double *value = weights.values = xcalloc(weight_count(&weights), sizeof(double));
+    float *gray = buffer_alloc(info->width * sizeof(float));
+    for (int y = 0; y < info->height; y++) {
+        const void *row = image_row(&image, y);
+        samples()->to_gray(gray, row, info->width, info, 1);
+        for (size_t x = 0; x < (size_t)info->width; x++, value++) {
+            *value = (double)gray[x] / info->maxval;
+            if (info->alpha)
+                *value *=
+                    (double)sample_at(row, (x + 1) * info->channels - 1, info->type) / info->maxval;
+            if (!(fabs(*value) <= LARGEST_WEIGHT))
+                fail_at(path, 0, "the weight at %zu,%d is unknown or too large", x, y);
+        }
+    }
+    buffer_free(gray);
+    image_free(&image);
+    return weights;
+}
+
+struct weight_sums weights_sum(const struct weights *weights)
+{
+    struct weight_sums sums = { 0 };
+    for (size_t i = 0; i < weight_count(weights); i++) {
+        sums.positive += MAX(weights->values[i], 0);
+        sums.negative += MAX(-weights->values[i], 0);
+    }
+    if (fabs(sums.positive - sums.negative) > 1e-6 * sums.positive)
+        sums.total = sums.positive - sums.negative;
+    return sums;
+}
+
+void weights_scale(struct weights *weights, double factor)
+{
+    for (size_t i = 0; i < weight_count(weights); i++)
+        weights->values[i] *= factor;
+}
+
+void weights_turn(struct weights *weights)
+{
+    for (size_t i = 0, j = weight_count(weights) - 1; i < j; i++, j--) {
+        double first = weights->values[i];
+        weights->values[i] = weights->values[j];
+        weights->values[j] = first;
+    }
+    weights->origin_x = weights->width - 1 - weights->origin_x;
+    weights->origin_y = weights->height - 1 - weights->origin_y;
+}
