@@ -1,0 +1,52 @@
+/* Data as a picture in false colour, at one scale for a whole stream.
+ *
+ *   static struct false_color look = FALSE_COLOR(SHOW_SIGNED);
+ *   static void set_range(const char *text) { false_color_set_range(&look, text); }   (CLI_CALL)
+ *   sink_image(sink, false_color(&look, data, "derivatives"));
+ *
+ * Integer samples count as levels from 0 to 1, except for labels. */
+#pragma once
+
+#include "draw/colormap.h"
+#include "image/source.h"
+
+#include <math.h>
+
+enum false_color_style {
+    SHOW_SCALAR,    /* from the least value to the greatest */
+    SHOW_MAGNITUDE, /* from zero */
+    SHOW_SIGNED,    /* zero in the middle */
+    SHOW_DEPTH,     /* near is red; what is not positive is unknown */
+    SHOW_DISPARITY, /* near, which is large, is red */
+    SHOW_ANGLE,     /* cyclic, over -180 to 180 unless a range is given */
+    SHOW_FLOW,      /* two channels, on the Middlebury colour wheel */
+    SHOW_NORMAL,    /* three channels in camera axes: right is red, up green, facing us blue */
+    SHOW_LABELS     /* a colour for each, and black for 0 */
+};
+extern const char *const false_color_names[];
+
+struct false_color {
+    enum false_color_style style;
+    int colormap;     /* an enum colormap, or -1 for the style's own */
+    double low, high; /* the scale; NaN until it is given or a frame with signal fixes it */
+};
+
+#define FALSE_COLOR(shown)                                        \
+    {                                                             \
+        .style = (shown), .colormap = -1, .low = NAN, .high = NAN \
+    }
+
+/* For --range: LOW,HIGH, or HIGH alone, which starts at 0, or at -HIGH if signed. Setting only
+ * `high` means the same. */
+void false_color_set_range(struct false_color *look, const char *text);
+
+/* An 8-bit drawing of `subject`: RGB, or grey for COLORMAP_GRAY, with the data's alpha. Unknowns
+ * are black. Where one value is due, several channels give their luma or mean.
+ * While the scale is open this reads `data` through, so call it before anything else does. */
+struct source *false_color(struct false_color *look, struct source *data, const char *subject);
+
+/* The drawing above a strip that explains its colours. Only this links FreeType. */
+struct source *with_legend(const struct false_color *look, struct source *drawing);
+
+/* The colour that SHOW_LABELS gives a label, as levels and an alpha of 1. */
+void label_color(uint32_t label, float color[4]);
