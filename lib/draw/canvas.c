@@ -187,26 +187,6 @@ struct source *drawing_ground(struct source *picture, const char *subject)
         .info = info, .input = picture, .run = ISA_PICK(paint_band), .state = canvas_new() });
 }
 
-static void repeat_row(const struct source *self, struct span rows)
-{
-    for (int y = rows.begin; y < rows.end; y++)
-        memcpy(self->row[y], self->state, row_bytes(&self->info));
-}
-
-struct source *plain_ground(const struct image_info *info, const float color[4])
-{
-    uint8_t *row = frame_alloc(row_bytes(info));
-    size_t pixel_bytes = info->channels * sample_bytes(info->type);
-    float levels[4];
-    if (color_channels(info) == 1 || color_channels(info) == 3) {
-        levels_of_color(levels, color, info);
-        store_levels(row, levels, info->channels, info);
-    }
-    for (size_t done = pixel_bytes; done < row_bytes(info); done *= 2)
-        memcpy(row + done, row, MIN(done, row_bytes(info) - done));
-    return source_new(&(struct stage){ .info = *info, .run = repeat_row, .state = row });
-}
-
 void levels_of_color(float levels[4], const float color[4], const struct image_info *info)
 {
     for (int c = 0; c < 4; c++)
@@ -214,7 +194,8 @@ void levels_of_color(float levels[4], const float color[4], const struct image_i
     if (color_channels(info) == 3)
         return;
     /* In this form a grey keeps its level exactly. */
-    levels[0] = levels[1] + LUMA_RED * (levels[0] - levels[1]) + LUMA_BLUE * (levels[2] - levels[1]);
+    levels[0] =
+        levels[1] + LUMA_RED * (levels[0] - levels[1]) + LUMA_BLUE * (levels[2] - levels[1]);
     levels[1] = color[3];
 }
 

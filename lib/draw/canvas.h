@@ -55,9 +55,6 @@ struct source *canvas_paint(struct canvas *canvas, struct source *picture);
 /* The picture in colour, tagged as a drawing of `subject`. Refuses a label map. */
 struct source *drawing_ground(struct source *picture, const char *subject);
 
-/* A picture of one colour: levels, then alpha. */
-struct source *plain_ground(const struct image_info *info, const float color[4]);
-
 /* What to multiply sizes by, so that marks stay visible when a large picture is seen whole. */
 float drawing_scale(const struct image_info *info);
 

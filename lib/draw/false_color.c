@@ -43,7 +43,7 @@ static void survey_band(const struct source *self, struct span rows)
         survey->extremes[y][1] = -INFINITY;
         kernels->widen(survey->extremes[y], values, info->width);
         for (int i = 0; i < survey->each && y % survey->every == 0; i++) {
-            uint32_t x = survey->each == info->width ? i : random_bits(y, i) % info->width;
+            int x = survey->each == info->width ? i : (int)(random_bits(y, i) % info->width);
             survey->sample[y / survey->every * survey->each + i] = values[x];
         }
     }
@@ -180,18 +180,12 @@ struct source *false_color(struct false_color *look, struct source *data, const 
                                        .state = FRAME_COPY(coloring) });
 }
 
-void unpack_color(uint32_t packed, float color[4])
-{
-    for (int c = 0; c < 3; c++)
-        color[c] = (float)(packed >> 8 * c & 255) / 255;
-    color[3] = 1;
-}
-
-void label_color(uint32_t label, float color[4])
+void label_color(double label, float color[4])
 {
     float values[MAX_LANES] = { (float)label };
     uint32_t colors[MAX_LANES];
     ISA_PICK(false_color_kernels)
         ->color_values(colors, values, 1, &(struct coloring){ .style = SHOW_LABELS, .high = 1 });
-    unpack_color(colors[0], color);
+    for (int c = 0; c < 4; c++)
+        color[c] = c < 3 ? (float)(colors[0] >> 8 * c & 255) / 255 : 1;
 }

@@ -45,8 +45,9 @@ void false_color_set_range(struct false_color *look, const char *text);
  * While the scale is open this reads `data` through, so call it before anything else does. */
 struct source *false_color(struct false_color *look, struct source *data, const char *subject);
 
-/* The drawing above a strip that explains its colours. Only this links FreeType. */
-struct source *with_legend(const struct false_color *look, struct source *drawing);
+/* The same above a strip that explains its colours. Only this links FreeType. */
+struct source *false_color_with_legend(struct false_color *look, struct source *data,
+                                       const char *subject);
 
 /* The colour that SHOW_LABELS gives a label, as levels and an alpha of 1. */
-void label_color(uint32_t label, float color[4]);
+void label_color(double label, float color[4]);

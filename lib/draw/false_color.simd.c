@@ -132,7 +132,7 @@ static void widen(float extremes[2], const float *values, size_t count)
 ALWAYS_INLINE void put_rgb(uint8_t *restrict out, const uint32_t *colors, const void *indices,
                            size_t count, enum sample_type type)
 {
-#define COLOR_AT(i)                                            \
+#define COLOR_AT(i)                                              \
     colors[type == SAMPLE_U8    ? ((const uint8_t *)indices)[i]  \
            : type == SAMPLE_U16 ? ((const uint16_t *)indices)[i] \
                                 : (i)]

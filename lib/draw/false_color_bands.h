@@ -28,5 +28,3 @@ ISA_DECLARE(const struct false_color_kernels, false_color_kernels);
 
 /* An open scale is shown from 0, or from -1 if signed, to 1. */
 struct coloring coloring_of(const struct false_color *look);
-
-void unpack_color(uint32_t packed, float color[4]);

@@ -9,9 +9,9 @@ struct brush {
     uint8_t *row;
     float value[4], opacity; /* the colour in stored units */
     bool aliased;
-    float *coverage;         /* by x; all zero between rows */
-    struct span *pieces;     /* of this row, where `coverage` was written */
-    struct segment *nearby;  /* the shape's segments that come near the band */
+    float *coverage;        /* by x; all zero between rows */
+    struct span *pieces;    /* of this row, where `coverage` was written */
+    struct segment *nearby; /* the shape's segments that come near the band */
 };
 
 ALWAYS_INLINE void put_sample(uint8_t *row, size_t index, float value, enum sample_type type)
@@ -71,8 +71,8 @@ static void paint_covered(const struct brush *brush, struct span xs)
 {
     blend(brush, xs, brush->coverage + xs.begin, 1);
     for (int x = xs.begin; x < xs.end; x += LANES)
-        vstore(brush->coverage + x, vselect(LANE_INDEX + x < xs.end, vsplat(0),
-                                            vload(brush->coverage + x)));
+        vstore(brush->coverage + x,
+               vselect(LANE_INDEX + x < xs.end, vsplat(0), vload(brush->coverage + x)));
 }
 
 static void paint_run(const struct brush *brush, struct span xs, float coverage)
@@ -84,10 +84,8 @@ static void paint_run(const struct brush *brush, struct span xs, float coverage)
     bool repeats = coverage * brush->opacity == 1 && xs.end - xs.begin > SEED;
     blend(brush, (struct span){ xs.begin, repeats ? xs.begin + SEED : xs.end }, &coverage, 0);
     size_t size = brush->info->channels * sample_bytes(brush->info->type);
-    size_t bytes = (size_t)(xs.end - xs.begin) * size;
-    uint8_t *run = brush->row + xs.begin * size;
-    for (size_t done = SEED * size; repeats && done < bytes; done *= 2)
-        memcpy(run + done, run, MIN(done, bytes - done));
+    if (repeats)
+        repeat_bytes(brush->row + xs.begin * size, SEED * size, (xs.end - xs.begin) * size);
 }
 
 /* The pixels whose centres lie in [low, high]. */
@@ -232,10 +230,10 @@ static struct span trace_edge(const struct brush *brush, struct segment s, doubl
                        held_to(ceil(right + 0.5), 0, width) + 1 };
     double height = sign * (bottom - top), before = 0;
     for (int x = xs.begin; x < xs.end; x++) {
-        double share = right - left < 1e-6
-                           ? CLAMP(x + 0.5 - left, 0, 1)
-                           : (ramp_area(x + 0.5 - left) - ramp_area(x + 0.5 - right)) /
-                                 (right - left);
+        double share =
+            right - left < 1e-6
+                ? CLAMP(x + 0.5 - left, 0, 1)
+                : (ramp_area(x + 0.5 - left) - ramp_area(x + 0.5 - right)) / (right - left);
         brush->coverage[x] += (float)(height * (share - before));
         before = share;
     }
