@@ -69,3 +69,28 @@ load helpers
     assert_refuses 1 'two.ppm ends after 2 frames' imgcompare two.ppm "$IMAGES/ref-stream.ppm"
     assert_refuses 1 'sizes differ' imgcompare second.ppm "$IMAGES/ref-1x1.ppm"
 }
+
+@test "SSIM keeps its accuracy for values far above the peak" {
+    # One window over stripes of +-a against -+a: 1 - 4a^2 / (2a^2 + C2), with a = 1/64.
+    stripes() { awk -v a="$1" 'BEGIN { for (i = 0; i < 121; i++) printf "%.6f\n", 5000 + i % 11 % 2 * 2 * a - a }'; }
+    mapfile -t values < <(stripes 0.015625)
+    float_image 11 11 "${values[@]}" >a.pfm
+    mapfile -t values < <(stripes -0.015625)
+    float_image 11 11 "${values[@]}" >b.pfm
+    assert_near "$(imgcompare a.pfm b.pfm | column ssim)" 0.296567 1e-4
+}
+
+@test "light is compared with a picture on one curve, and labels with untagged labels" {
+    pgmramp -lr 40 12 >ramp.pgm
+    imgconvert ramp.pgm -o ramp.hdr
+    imgcompare --min-psnr 50 ramp.pgm ramp.hdr
+    imgcompare --min-psnr 50 ramp.hdr ramp.pgm
+    imgconvert --kind labels --depth 16 ramp.pgm >labels.pgm
+    imgcompare --max-error 0 ramp.pgm labels.pgm
+    imgcompare --max-error 0 labels.pgm ramp.pgm
+}
+
+@test "--peak is refused for flow" {
+    flow_image 1 1 0 0 >a.flo
+    assert_refuses 2 'peak applies only' imgcompare --peak 2 a.flo a.flo
+}

@@ -65,3 +65,10 @@ load helpers
     assert_refuses 2 'limit of 100' imgsmooth --method median --radius 101
     assert_refuses 2 "did you mean 'gauss'" imgsmooth --method gaussian
 }
+
+@test "deriche holds its margins once, not for each row" {
+    is_sanitized && skip "sanitizers reserve address space"
+    pgmmake 0.4 8 4000 >tall.pgm
+    (ulimit -v 200000 && imgsmooth -j 1 --method deriche --sigma 2000 tall.pgm) >out.pgm
+    assert_near "$(largest_difference tall.pgm out.pgm)" 0 1
+}

@@ -4,6 +4,7 @@
 #include "stream/stream_set.h"
 
 static double peak = 1;
+static bool peak_given;
 static double min_psnr = NAN, min_snr = NAN, min_ssim = NAN, max_error = NAN, max_epe = NAN;
 
 static void parse_peak(const char *text)
@@ -13,6 +14,7 @@ static void parse_peak(const char *text)
         peak = PEAK_TRUTH_RANGE;
     else if (!end || *end || peak <= 0)
         fail_usage("--peak takes a level above 0 or 'range', not '%s'", text);
+    peak_given = true;
 }
 
 static const struct cli_option options[] = {
@@ -74,6 +76,8 @@ static struct comparison score_frame(const struct stream_set *set, bool flow)
     stream_set_check_sizes(set);
     if ((truth->info.kind == KIND_FLOW) != flow || (result->info.kind == KIND_FLOW) != flow)
         fail("flow can be compared only with flow");
+    if (flow && peak_given)
+        fail_usage("--peak applies only to images");
     cli_only_with(&max_epe, flow, "to flow");
     cli_only_with(&min_psnr, !flow, "to images; give --max-epe");
     cli_only_with(&min_snr, !flow, "to images; give --max-epe");

@@ -5,11 +5,9 @@
 #include "base/fail.h"
 #include "color/convert.h"
 #include "filter/compare_bands.h"
-#include "filter/smooth.h"
 
 #include <math.h>
 
-enum { SSIM_RADIUS = 5 };
 static const double SSIM_SIGMA = 1.5;
 
 static void widen_range(void *context, const struct source *source, struct span rows)
@@ -53,8 +51,36 @@ static double decibels(double power, double noise)
     return noise == 0 ? INFINITY : 10 * log10(power / noise);
 }
 
+static void weigh_window(double weights[SSIM_RADIUS + 1])
+{
+    double sum = 0;
+    for (int i = -SSIM_RADIUS; i <= SSIM_RADIUS; i++)
+        sum += weights[abs(i)] = exp(-i * i / (2 * SSIM_SIGMA * SSIM_SIGMA));
+    for (int i = 0; i <= SSIM_RADIUS; i++)
+        weights[i] /= sum;
+}
+
+/* Label maps from other programs carry no tag, and must not be read as levels. */
+static void adopt_labels(struct source *image, const struct image_info *other)
+{
+    if (other->kind == KIND_LABELS && image->info.kind == KIND_PICTURE)
+        image->info.kind = KIND_LABELS;
+}
+
+/* Light and an sRGB picture are compared in the truth's terms. */
+static struct source *coded_like(struct source *result, const struct image_info *truth)
+{
+    if (truth->kind == KIND_RADIANCE)
+        return convert_to_light(result);
+    bool encodes = result->info.kind == KIND_RADIANCE && is_srgb_picture(truth);
+    return encodes ? convert_depth(result, UINT16_MAX) : result;
+}
+
 struct comparison compare_images(struct source *truth, struct source *result, double peak)
 {
+    adopt_labels(truth, &result->info);
+    adopt_labels(result, &truth->info);
+    result = coded_like(result, &truth->info);
     int truth_colors = color_channels(&truth->info), result_colors = color_channels(&result->info);
     if (truth_colors != result_colors && truth_colors * result_colors != 3)
         fail("channels differ: the truth has %d and the result %d", truth_colors, result_colors);
@@ -72,23 +98,14 @@ struct comparison compare_images(struct source *truth, struct source *result, do
         if (!(range[1] > range[0]))
             fail_no_answer("the truth has no range to serve as the peak; give --peak a number");
         peak = (double)range[1] - range[0];
-        state.offset = range[0];
     }
-    state.scale = (float)(1 / peak);
-
-    info.channels *= SSIM_MOMENTS;
-    struct source *moments = source_new(&(struct stage){ .info = info,
-                                                         .inputs = pair,
-                                                         .input_count = 2,
-                                                         .run = ISA_PICK(compare_moments_band),
-                                                         .state = &state,
-                                                         .band_rows = COMPARE_BAND_ROWS });
-    struct source *means =
-        resample(moments, gaussian_axis(info.width, SSIM_SIGMA, SSIM_RADIUS, EDGE_MIRROR),
-                 gaussian_axis(info.height, SSIM_SIGMA, SSIM_RADIUS, EDGE_MIRROR), DEPTH_FLOAT);
-    source_scan((struct stage){ .input = means,
-                                .run = ISA_PICK(compare_ssim_band),
+    state.peak = peak;
+    weigh_window(state.weights);
+    source_scan((struct stage){ .inputs = pair,
+                                .input_count = 2,
+                                .run = ISA_PICK(compare_band),
                                 .state = &state,
+                                .margin = SSIM_RADIUS,
                                 .band_rows = COMPARE_BAND_ROWS });
 
     struct band_totals sum = add_up(state.totals, info.height);

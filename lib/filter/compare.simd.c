@@ -1,8 +1,10 @@
 /* With d = y - x, SSIM's two factors are 1 - mean(d)^2 / (mean(x)^2 + mean(y)^2 + C1) and
- * 1 - var(d) / (var(x) + var(y) + C2). That needs four local means instead of five, and floats
- * suffice even when the images are nearly equal. */
+ * 1 - var(d) / (var(x) + var(y) + C2). That needs four local means instead of five. They are
+ * doubles, since a float's variance is noise where values are far above the peak, as depths are. */
 #include "base/simd.h"
 #include "filter/compare_bands.h"
+
+enum { MOMENTS = 4, RUN = 80 }; /* a run is the samples of a row whose windows are summed at once */
 
 static void add_errors(struct band_totals *totals, const float *truth, const float *result,
                        size_t count)
@@ -29,51 +31,111 @@ static void add_errors(struct band_totals *totals, const float *truth, const flo
     }
 }
 
-void PER_ISA(compare_moments_band)(const struct source *self, struct span rows)
+typedef double means[MOMENTS][RUN];
+typedef double vreal __attribute__((vector_size(VECTOR_BYTES))); /* LANES / 2 doubles */
+
+ALWAYS_INLINE vreal load_doubles(const double *from)
 {
-    const struct compare_state *state = self->state;
-    size_t count = row_samples(&self->input->info);
-    struct band_totals totals = { 0 };
-    float offset = state->offset, scale = state->scale;
-    for (int y = rows.begin; y < rows.end; y++) {
-        const float *truth = (const float *)self->inputs[0]->row[y];
-        const float *result = (const float *)self->inputs[1]->row[y];
-        float *restrict moments = (float *)self->row[y];
-        add_errors(&totals, truth, result, count);
-        for (size_t i = 0; i < count; i++) {
-            float x = (truth[i] - offset) * scale, d = (result[i] - truth[i]) * scale;
-            moments[4 * i] = x;
-            moments[4 * i + 1] = d;
-            moments[4 * i + 2] = x * x + (x + d) * (x + d);
-            moments[4 * i + 3] = d * d;
-        }
-    }
-    state->totals[rows.begin / COMPARE_BAND_ROWS] = totals;
+    vreal v;
+    memcpy(&v, from, sizeof v);
+    return v;
 }
 
-void PER_ISA(compare_ssim_band)(const struct source *self, struct span rows)
+/* The means along row y of x, d, x^2 + y^2 and d^2, for a run that starts at sample `first`. */
+static void blur_across(means out, const struct source *self, int y, int first, float *spare,
+                        double *restrict moments)
 {
-    static const float C1 = 0.01F * 0.01F, C2 = 0.03F * 0.03F;
-    const struct compare_state *state = self->state;
-    int border = state->border, channels = self->info.channels / SSIM_MOMENTS;
-    int end = (self->info.width - border) * channels;
-    struct band_totals *totals = &state->totals[rows.begin / COMPARE_BAND_ROWS];
-    for (int y = MAX(rows.begin, border); y < MIN(rows.end, self->info.height - border); y++) {
-        vfloat loss = { 0 };
-        int windows = 0;
-        for (int i = border * channels; i < end; i += LANES) {
-            vfloat mean[SSIM_MOMENTS];
-            vload_transposed(mean, (const float *)self->input->row[y] + 4 * (size_t)i,
-                             SSIM_MOMENTS);
-            vfloat x = mean[0], d = mean[1], shift = vsplat(state->offset * state->scale);
-            vfloat level = (x + shift) * (x + shift) + (x + d + shift) * (x + d + shift);
-            vfloat variance = vmax(vsplat(0), mean[2] - x * x - (x + d) * (x + d));
-            vfloat ssim = (1 - d * d / (level + C1)) * (1 - (mean[3] - d * d) / (variance + C2));
-            vint counts = (vabs(ssim) >= 0) & (LANE_INDEX < end - i);
-            loss += (vfloat)((vint)(1 - ssim) & counts);
-            windows += __builtin_popcount(vmask_bits(counts));
+    double weights[SSIM_RADIUS + 1]; /* a copy, which stores cannot alias */
+    memcpy(weights, ((const struct compare_state *)self->state)->weights, sizeof weights);
+    int channels = self->info.channels, begin = first - SSIM_RADIUS * channels;
+    int length = RUN + 2 * SSIM_RADIUS * channels;
+    const float *from[2];
+    for (int k = 0; k < 2; k++, spare += length + 2 * (size_t)channels) {
+        const uint8_t *row = source_edge_row(self->inputs[k], y, EDGE_MIRROR);
+        if (begin >= 0 && (size_t)begin + length <= row_samples(&self->info)) {
+            from[k] = (const float *)row + begin;
+            continue;
         }
-        totals->ssim += windows - vsum(loss);
-        totals->windows += windows;
+        edge_copy(spare, row, first / channels - SSIM_RADIUS,
+                  divide_up(first + RUN, channels) + SSIM_RADIUS, self->info.width,
+                  channels * sizeof(float), EDGE_MIRROR);
+        from[k] = spare + first % channels;
     }
+    for (int i = 0; i < length; i++) {
+        double truth = from[0][i], result = from[1][i];
+        moments[i] = truth;
+        moments[length + i] = result - truth;
+        moments[2 * length + i] = truth * truth + result * result;
+        moments[3 * length + i] = (result - truth) * (result - truth);
+    }
+    for (int m = 0; m < MOMENTS; m++) {
+        const double *center = moments + (m * length + SSIM_RADIUS * channels);
+        for (int i = 0; i < RUN; i += LANES / 2) {
+            vreal sum = weights[0] * load_doubles(center + i);
+            UNROLLED_FOR (ptrdiff_t k = 1; k <= SSIM_RADIUS; k++)
+                sum += weights[k] * (load_doubles(center + i - k * channels) +
+                                     load_doubles(center + i + k * channels));
+            memcpy(out[m] + i, &sum, sizeof sum);
+        }
+    }
+}
+
+/* Adds 1 - SSIM and a count for each window, from SSIM_TAPS rows of means. */
+static void add_windows(double loss[RUN], int64_t windows[RUN], means *const *rows,
+                        const struct compare_state *restrict state)
+{
+    typedef int64_t vmask __attribute__((vector_size(VECTOR_BYTES)));
+    double c1 = pow(0.01 * state->peak, 2), c2 = pow(0.03 * state->peak, 2);
+    for (int i = 0; i < RUN; i += LANES / 2) {
+        vreal mean[MOMENTS];
+        UNROLLED_FOR (int m = 0; m < MOMENTS; m++) {
+            mean[m] = state->weights[0] * load_doubles((*rows[SSIM_RADIUS])[m] + i);
+            UNROLLED_FOR (int k = 1; k <= SSIM_RADIUS; k++)
+                mean[m] += state->weights[k] * (load_doubles((*rows[SSIM_RADIUS - k])[m] + i) +
+                                                load_doubles((*rows[SSIM_RADIUS + k])[m] + i));
+        }
+        vreal x = mean[0], d = mean[1], squares = x * x + (x + d) * (x + d);
+        vreal level = squares + c1, contrast = mean[2] - squares + c2;
+        vreal lost = (d * d * contrast + (mean[3] - d * d) * (level - d * d)) / (level * contrast);
+        vmask known = lost < INFINITY;
+        *(vreal *)(loss + i) += (vreal)((vmask)lost & known);
+        *(vmask *)(windows + i) -= known;
+    }
+}
+
+static void add_ssim(struct band_totals *totals, const struct source *self, struct span rows)
+{
+    const struct compare_state *state = self->state;
+    int border = state->border, channels = self->info.channels;
+    int top = MAX(rows.begin, border), count = MIN(rows.end, self->info.height - border) - top;
+    int end = (self->info.width - border) * channels;
+    size_t room = RUN + (size_t)(SSIM_TAPS + 1) * channels;
+    float *spare = scratch_alloc(2 * room * sizeof *spare);
+    double *moments = scratch_alloc(MOMENTS * room * sizeof *moments);
+    means *across = scratch_alloc(SSIM_TAPS * sizeof *across), *ring[2 * SSIM_TAPS];
+    for (int j = 0; j < COUNT(ring); j++)
+        ring[j] = across + j % SSIM_TAPS;
+    for (int first = border * channels; first < end && count > 0; first += RUN) {
+        _Alignas(VECTOR_BYTES) double loss[RUN] = { 0 };
+        _Alignas(VECTOR_BYTES) int64_t windows[RUN] = { 0 };
+        for (int j = 0; j < count + SSIM_TAPS - 1; j++) {
+            blur_across(across[j % SSIM_TAPS], self, top - SSIM_RADIUS + j, first, spare, moments);
+            if (j >= SSIM_TAPS - 1)
+                add_windows(loss, windows, ring + (j + 1) % SSIM_TAPS, state);
+        }
+        for (int i = 0; i < MIN(RUN, end - first); i++) {
+            totals->ssim += (double)windows[i] - loss[i];
+            totals->windows += windows[i];
+        }
+    }
+}
+
+void PER_ISA(compare_band)(const struct source *self, struct span rows)
+{
+    struct band_totals totals = { 0 };
+    for (int y = rows.begin; y < rows.end; y++)
+        add_errors(&totals, (const float *)self->inputs[0]->row[y],
+                   (const float *)self->inputs[1]->row[y], row_samples(&self->info));
+    add_ssim(&totals, self, rows);
+    ((const struct compare_state *)self->state)->totals[rows.begin / COMPARE_BAND_ROWS] = totals;
 }

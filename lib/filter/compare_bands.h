@@ -4,7 +4,7 @@
 #include "base/isa.h"
 #include "image/source.h"
 
-enum { COMPARE_BAND_ROWS = 16, SSIM_MOMENTS = 4 };
+enum { COMPARE_BAND_ROWS = 64, SSIM_RADIUS = 5, SSIM_TAPS = 2 * SSIM_RADIUS + 1 };
 
 struct band_totals {
     double signal, squared_error, max_error, ssim;
@@ -13,12 +13,11 @@ struct band_totals {
 
 struct compare_state {
     struct band_totals *totals; /* one for each band */
-    float offset, scale;        /* (level - offset) * scale keeps SSIM's moments near 1 */
-    int border;                 /* pixels whose SSIM window leaves the image */
+    double peak;
+    double weights[SSIM_RADIUS + 1]; /* by distance from the window's centre */
+    int border;                      /* pixels whose SSIM window leaves the image */
 };
 
-/* From truth and result: adds up the errors, and writes the moments whose local means SSIM needs.
+/* Adds up the errors and SSIM of a truth and a result, both floats, with a margin of SSIM_RADIUS.
  */
-ISA_DECLARE(band_fn, compare_moments_band);
-/* From those means. */
-ISA_DECLARE(band_fn, compare_ssim_band);
+ISA_DECLARE(band_fn, compare_band);

@@ -106,7 +106,7 @@ void PER_ISA(deriche_band)(const struct source *self, struct span rows)
     size_t margin = window->radius, height = rows.end - rows.begin, channels = from->channels;
     size_t count = row_samples(from), tall = height + 2 * margin,
            run = COLUMN_VECTORS * (size_t)LANES;
-    size_t line_length = count + 2 * margin * channels + run, lines = divide_up((int)height, LANES);
+    size_t line_length = count + run, lines = divide_up((int)height, LANES);
 
     const uint8_t **row = scratch_alloc(tall * sizeof *row);
     for (size_t j = 0; j < tall; j++)
@@ -119,17 +119,18 @@ void PER_ISA(deriche_band)(const struct source *self, struct span rows)
         filter_line(&recursion, blurred[0], column, height, margin, COLUMN_VECTORS, 1);
         for (size_t y = 0; y < lines * LANES; y += 4)
             for (size_t v = 0; v < COLUMN_VECTORS; v++)
-                line_put_rows(line + y / LANES * line_length + margin * channels + x + v * LANES,
-                              (int)(y % LANES),
+                line_put_rows(line + y / LANES * line_length + x + v * LANES, (int)(y % LANES),
                               (vfloat[4]){ blurred[y][v], blurred[y + 1][v], blurred[y + 2][v],
                                            blurred[y + 3][v] });
     }
 
     vfloat *result = scratch_zeros((count + run) * sizeof(vfloat));
+    vfloat *padded = scratch_alloc((line_length + 2 * margin * channels) * sizeof(vfloat));
     for (int y = rows.begin; y < rows.end; y += LANES, line += line_length) {
-        line_pad(line + margin * channels, from->width, (int)margin, (int)margin, channels,
+        memcpy(padded + margin * channels, line, count * sizeof(vfloat));
+        line_pad(padded + margin * channels, from->width, (int)margin, (int)margin, channels,
                  window->edge);
-        filter_line(&recursion, result, line, from->width, margin, channels,
+        filter_line(&recursion, result, padded, from->width, margin, channels,
                     (float)self->info.maxval / (float)from->maxval);
         line_store(self->row + y, MIN(LANES, rows.end - y), 0, result, count, &self->info);
     }
