@@ -102,3 +102,61 @@ npy() {
     run -0 imgconvert "$IMAGES/ref-rgba.pam" -o flat.ppm
     assert_output --partial 'no alpha'
 }
+
+# with_companion MAIN COMPANION: a JPEG whose Multi-Picture index lists the other, without it.
+with_companion() {
+    perl -0777 -e '$size = -s pop; $_ = <>;
+        $index = pack "a4 a2 n N n n2 N3 N4 N4", "MPF", "MM", 42, 8, 1, 0xB002, 7, 32, 26, 0,
+            0, 0, 0, 0, 0, $size, 0, 0;
+        substr $_, 2, 0, pack "n2 a*", 0xFFE2, 2 + length $index, $index; print' "$@"
+}
+
+@test "a phone's gain map is no frame, and hides none that follows" {
+    ppmmake red 8 8 | pnmtojpeg >main.jpg
+    pgmnoise -randomseed 1 4 4 | pnmtojpeg >gain.jpg
+    with_companion main.jpg gain.jpg >stripped.jpg
+    cat stripped.jpg gain.jpg >phone.jpg
+    assert_equal "$(cat phone.jpg phone.jpg main.jpg | imgconvert 2>&1 | shape | uniq -c | xargs)" '3 8 8 3 255'
+    run -0 imgconvert stripped.jpg -o out.ppm
+    assert_output ''
+    run -0 imgconvert <(cat stripped.jpg main.jpg) -o out.ppm
+    assert_output --partial 'is ignored'
+}
+
+@test "what follows a JPEG or PNG never loses frames silently" {
+    for format in jpeg png; do
+        imgconvert -f $format "$IMAGES/ref-rgb.ppm" >one
+        assert_equal "$(cat one <(printf '\0\0\xff\xff') one | imgconvert | shape | wc -l)" 2
+        assert_refuses 1 'text before the image' imgconvert <(cat one <(printf -- '--frame\r\n\r\n') one)
+        assert_refuses 1 'text before the image' imgconvert <(cat one <(printf 50%%) "$IMAGES/ref-rgb.ppm")
+        pgmmake 0.01 99 99 | tail -c 5000 >appended
+        run -0 imgconvert <(cat one appended) -o out.ppm
+        assert_output ''
+        run -0 imgconvert <(cat one appended one) -o out.ppm
+        assert_output --partial 'is ignored'
+    done
+}
+
+@test "an animated PNG says that frames are left out" {
+    pnmtopng "$IMAGES/ref-rgb.ppm" >still.png
+    {
+        head -c 33 still.png
+        printf '\0\0\0\10acTL\0\0\0\2\0\0\0\0\xf3\x8d\x93\x70'
+        tail -c +34 still.png
+    } >moving.png
+    run -0 imgconvert moving.png -o out.ppm
+    assert_output --partial 'animated PNG'
+}
+
+@test "numbered output may replace its inputs, but not before they are read" {
+    for i in 0 1 2 10; do echo P2 1 1 255 $i >f$i.pgm; done
+    assert_refuses 2 'f2.pgm would be overwritten' imgconvert f*.pgm -o f%d.pgm
+    imgconvert f{0,1,2}.pgm -o f%d.pgm
+    assert_equal "$(samples <f2.pgm)" 2
+    assert_refuses 2 'not written' imgconvert f0.pgm -o f0.tga
+}
+
+@test "floats become labels only if they are whole" {
+    assert_equal "$(float_image 2 1 3 700 | imgconvert --kind labels -f pgm | samples)" '3 700'
+    assert_refuses 1 'holds 0.5' imgconvert --kind labels <(float_image 2 1 3 0.5)
+}

@@ -123,3 +123,54 @@ END
     printf 'v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n' >line.obj
     assert_refuses 3 'no surface' objrender line.obj
 }
+
+triangle() {
+    printf 'v %s\n' '0 0 0' '1 0 0' '0 1 0'
+}
+
+@test "normals and uvs that are not finite give way to the face's own" {
+    { triangle && echo f 1 2 3; } | objrender -s 40x30 >plain.ppm
+    {
+        triangle
+        printf '%s\n' 'vn nan -nan NaN' 'vn -nan(ind) 1.#QNAN -1.#IND00' 'vt inf -inf' 'f 1/1/1 2/1/2 3/1/1'
+    } | objrender -s 40x30 >odd.ppm
+    assert_near "$(largest_difference plain.ppm odd.ppm)" 0 1
+    assert_refuses 1 "1: 'x'" objrender <(echo vn 0 x 0)
+}
+
+@test "a texture in an unread format leaves the plain colour, with a warning" {
+    ppmmake blue 2 2 | ppmtotga -rgb >skin.tga
+    printf 'newmtl a\nKd 1 0 0\nmap_Kd skin.tga\n' >a.mtl
+    { triangle && printf 'mtllib a.mtl\nusemtl a\nvt 0 0\nf 1/1 2/1 3/1\n'; } >a.obj
+    run -0 objrender -s 9x9 --view 0,0 --unlit a.obj -o a.ppm
+    assert_output --partial 'skin.tga is in a format that is not read'
+    assert_equal "$(pamcut 2 6 1 1 a.ppm | samples)" '255 0 0'
+}
+
+@test "a PLY's float colours may run to 255" {
+    {
+        printf 'ply\nformat ascii 1.0\nelement vertex 1\n'
+        printf 'property float %s\n' x y z red green blue
+        printf 'end_header\n0 0 0 200 100 50\n'
+    } >point.ply
+    assert_equal "$(objrender -s 1x1 --point-size 9 point.ply | samples)" '200 100 50'
+}
+
+@test "options that would be ignored, and outputs that would collide, are refused" {
+    { triangle && echo f 1 2 3; } >face.obj
+    assert_refuses 2 'png cannot hold' objrender --depth float -f png face.obj
+    assert_refuses 2 'point clouds' objrender --point-size 3 face.obj
+    assert_refuses 2 'with faces' objrender --crease 3 <(triangle)
+    assert_refuses 2 'two outputs go to standard output' objrender -s 4x4 --save-camera - face.obj
+    assert_refuses 2 'two outputs go to both' objrender -s 4x4 --save-camera both -o both face.obj
+    refute [ -e both ]
+}
+
+@test "a camera's optional keys may be null, and its distortion padded with zeros" {
+    square 0 1 >square.obj
+    objrender -c <(camera) square.obj >plain.ppm
+    for change in '.dist = null | .name = null | .frame = null' '.dist = []' '.dist = [[range(14) * 0]]'; do
+        objrender -c <(camera | jq "$change") square.obj | cmp - plain.ppm
+    done
+    assert_refuses 1 'must be k1' objrender -c <(camera | jq '.dist = [0,0,0,0,0,1,0,0]') square.obj
+}

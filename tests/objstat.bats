@@ -40,3 +40,9 @@ load helpers
     assert_equal "$(objstat "$MESHES"/ref{,-red,-textured}.obj | cut -f 12,13 | xargs)" \
         'materials textures 0 0 1 0 1 1'
 }
+
+@test "a library that is named again is read once" {
+    printf 'newmtl a\nKd 1 0 0\n' >a.mtl
+    printf 'mtllib a.mtl\nv 0 0 0\nmtllib A.MTL\n' >twice.obj
+    assert_equal "$(objstat twice.obj | column materials)" 1
+}

@@ -43,10 +43,24 @@ static const struct cli_tool tool = {
     .options = options,
 };
 
+static void copy_whole_numbers(const struct source *self, struct span rows)
+{
+    for (int y = rows.begin; y < rows.end; y++) {
+        const float *values = memcpy(self->row[y], self->input->row[y], row_bytes(&self->info));
+        for (size_t i = 0; i < row_samples(&self->info); i++)
+            if (values[i] != rintf(values[i]) || fabsf(values[i]) > 1 << 24)
+                fail_at(image_name(&self->info), 0,
+                        "labels are whole numbers up to 2^24, but row %d holds %g", y, values[i]);
+    }
+}
+
 static struct source *convert(struct source *image)
 {
     if (kind >= 0)
         image->info.kind = (enum image_kind)kind;
+    if (kind == KIND_LABELS && image->info.type == SAMPLE_FLOAT)
+        image = source_new(
+            &(struct stage){ .info = image->info, .input = image, .run = copy_whole_numbers });
     /* Grey is computed at the finer of the two depths. */
     if (depth >= 0 && with_depth(image->info, depth_values[depth]).type >= image->info.type)
         image = convert_depth(image, depth_values[depth]);
@@ -60,8 +74,7 @@ int main(int argc, char **argv)
 {
     struct cli cli = cli_parse(&tool, argc, argv);
     cli_only_with(&quality, cli.format == FORMAT_JPEG, "to JPEG output");
-    if (depth >= 0 && !format_holds_depth(cli.format, depth_values[depth]))
-        fail_usage("%s cannot hold --depth %s", format_names[cli.format], depth_names[depth]);
+    cli_check_depth(&cli, depth);
     struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
     struct sink sink = cli_sink(&cli);
     sink.jpeg_quality = quality;

@@ -93,10 +93,12 @@ static void render_cameras(struct renderer *renderer, struct outputs *outputs)
     }
 }
 
-static void render_mesh(const char *path, struct outputs *outputs)
+static void render_mesh(const char *path, bool alone, struct outputs *outputs)
 {
     struct render_settings settings = settings_for(outputs->pictures.format);
     struct model model = model_load(path, crease);
+    cli_only_with(&point_size, !alone || !model.mesh.triangle_count, "to point clouds");
+    cli_only_with(&crease, !alone || model.mesh.triangle_count, "to meshes with faces");
     struct renderer *renderer = renderer_new(&model, &settings);
     if (camera_path) {
         render_cameras(renderer, outputs);
@@ -118,11 +120,12 @@ int main(int argc, char **argv)
     cli_only_with(&fov, !camera_path, "without --camera");
     cli_only_with(&up, !camera_path, "without --camera");
     cli_only_with(&camera_path, cli.operand_count <= 1, "to one mesh");
+    cli_check_depth(&cli, depth);
     struct outputs outputs = { .pictures = cli_sink(&cli) };
     if (camera_out_path)
         outputs.cameras = sink_open(camera_out_path, FORMAT_JSON);
     for (int i = 0; i < MAX(cli.operand_count, 1); i++)
-        render_mesh(cli.operand_count ? cli.operands[i] : "-", &outputs);
+        render_mesh(cli.operand_count ? cli.operands[i] : "-", cli.operand_count <= 1, &outputs);
     sink_close(&outputs.cameras);
     sink_close(&outputs.pictures);
     return STATUS_DONE;

@@ -128,3 +128,7 @@ void cli_refuse_drawing(const struct source *frame);
 /* For a --depth option: the names, and what each means to with_depth(). */
 extern const char *const depth_names[];
 extern const int depth_values[];
+
+/* Refuses a --depth, as an index into those or -1 for none, that the output's format would change.
+ */
+void cli_check_depth(const struct cli *cli, int choice);

@@ -131,6 +131,17 @@ static void choose_threads(void)
     thread_count();
 }
 
+/* As when f*.png lists f10.png before f2.png, and the output is f%d.png. */
+static void protect_unread_operands(void)
+{
+    for (int i = 0; i < parsed.operand_count; i++) {
+        long frame = frame_of_path(parsed.output, parsed.operands[i]);
+        if (frame >= 0 && frame < i)
+            fail_usage("%s would be overwritten before it is read; give -o another name",
+                       parsed.operands[i]);
+    }
+}
+
 struct cli cli_parse(const struct cli_tool *tool, int argc, char **argv)
 {
     program_name = tool->name;
@@ -153,6 +164,7 @@ struct cli cli_parse(const struct cli_tool *tool, int argc, char **argv)
     if (parsed.format != FORMAT_DEFAULT && !tool_writes(tool, parsed.format))
         fail_usage("%s: this tool does not write %s; see --help", parsed.output,
                    format_names[parsed.format]);
+    protect_unread_operands();
     choose_threads();
     isa_chosen();
     progress_start();

@@ -5,6 +5,12 @@
 const char *const depth_names[] = { "8", "16", "float", NULL };
 const int depth_values[] = { UINT8_MAX, UINT16_MAX, DEPTH_FLOAT };
 
+void cli_check_depth(const struct cli *cli, int choice)
+{
+    if (choice >= 0 && !format_holds_depth(cli->format, depth_values[choice]))
+        fail_usage("%s cannot hold --depth %s", format_names[cli->format], depth_names[choice]);
+}
+
 struct sink cli_sink(const struct cli *cli)
 {
     struct sink sink = sink_open(cli->output, cli->format);

@@ -20,6 +20,15 @@ void builder_add_color(struct mesh_builder *builder, const double color[3])
         *LIST_ADD(builder->colors) = (float)color[i];
 }
 
+void builder_settle_colors(struct mesh_builder *builder)
+{
+    int are_bytes = 0;
+    for (size_t i = 0; i < builder->colors.count; i++)
+        are_bytes |= builder->colors.items[i] >= 2;
+    for (size_t i = 0; are_bytes && i < builder->colors.count; i++)
+        builder->colors.items[i] /= UINT8_MAX;
+}
+
 uint32_t builder_add_material(struct mesh_builder *builder, struct material material)
 {
     if (!builder->materials.count)

@@ -41,6 +41,9 @@ static inline void builder_add_vertex(struct mesh_builder *builder, const double
 /* For the last vertex. Earlier vertices without a colour become white. */
 void builder_add_color(struct mesh_builder *builder, const double color[3]);
 
+/* For files whose colours may run to 1 or to 255: any of 2 or more means the latter. */
+void builder_settle_colors(struct mesh_builder *builder);
+
 /* Takes over the material's strings and returns its index. Index 0 is the default material. */
 uint32_t builder_add_material(struct mesh_builder *builder, struct material material);
 

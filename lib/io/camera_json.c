@@ -3,6 +3,7 @@
 #include "base/fail.h"
 
 #include <math.h>
+#include <string.h>
 
 #define REFUSE(reader, ...) \
     fail_at((reader)->json.in->name, (reader)->json.object_line, __VA_ARGS__)
@@ -39,16 +40,37 @@ static void read_numbers(const struct camera_reader *reader, const char *key, vo
         REFUSE(reader, "\"%s\" must be %s numbers", key, count == 9 ? "3 rows of 3" : "3");
 }
 
+/* Python writes null for a value that is absent. */
+static const json_t *optional(const struct camera_reader *reader, const char *key)
+{
+    const json_t *value = json_object_get(reader->current, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+/* OpenCV's longer lists are the same lens as long as their further terms are 0. */
+static void read_distortion(const struct camera_reader *reader, const json_t *list,
+                            struct camera *camera)
+{
+    static const size_t lengths[] = { 5, 4, 8, 12, 14, 0 };
+    double terms[14] = { 0 };
+    bool valid = false;
+    for (int i = 0; i < COUNT(lengths) && !valid && json_is_array(list); i++)
+        valid = json_get_numbers(list, terms, lengths[i]);
+    for (int i = COUNT(camera->dist); i < COUNT(terms); i++)
+        valid &= terms[i] == 0;
+    if (!valid)
+        REFUSE(reader, "\"dist\" must be k1, k2, p1, p2 and optionally k3");
+    memcpy(camera->dist, terms, sizeof camera->dist);
+}
+
 static void read_optional_keys(const struct camera_reader *reader, struct camera *camera)
 {
-    const json_t *name = json_object_get(reader->current, "name");
-    const json_t *dist = json_object_get(reader->current, "dist");
+    const json_t *name = optional(reader, "name"), *dist = optional(reader, "dist");
     if (name && !(camera->name = json_string_value(name)))
         REFUSE(reader, "\"name\" must be a string");
-    if (dist && !json_get_numbers(dist, camera->dist, 5) &&
-        !json_get_numbers(dist, camera->dist, 4))
-        REFUSE(reader, "\"dist\" must be k1, k2, p1, p2 and optionally k3");
-    if (json_object_get(reader->current, "frame"))
+    if (dist)
+        read_distortion(reader, dist, camera);
+    if (optional(reader, "frame"))
         camera->frame = whole_number(reader, "frame", 0, INT32_MAX);
 }
 

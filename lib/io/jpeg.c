@@ -1,18 +1,24 @@
 /* JPEG through libjpeg-turbo, turned upright by its EXIF orientation. */
 #include "base/fail.h"
 #include "image/orient.h"
+#include "io/binary.h"
 #include "io/image_formats.h"
+#include "io/trailer.h"
 
 #include <jerror.h>
 #include <jpeglib.h>
 #include <libexif/exif-data.h>
+
+enum { MAX_COMPANIONS = 32 };
 
 struct decoder {
     struct jpeg_decompress_struct jpeg; /* first, so that libjpeg's pointer is also ours */
     struct jpeg_error_mgr errors;
     struct jpeg_source_mgr feed;
     struct input *in;
-    bool has_companions; /* a preview or gain map follows, which is not a next frame */
+    /* Previews and gain maps that follow the picture, and are not further frames. */
+    size_t companion_bytes[MAX_COMPANIONS];
+    int companion_count;
 };
 
 static void report_error(j_common_ptr jpeg)
@@ -68,13 +74,31 @@ static void start_lending(j_decompress_ptr jpeg)
     lend_bytes(jpeg);
 }
 
-/* Cameras append data of their own, so only another JPEG counts as a further frame. */
+/* Editors drop companions but keep their index, so only a JPEG of the listed size is one. */
+static bool skip_companion(struct input *in, size_t size)
+{
+    skip_padding(in);
+    if (size < 4 || !input_starts_with(in, "\xFF\xD8") || input_peek(in, size) < size)
+        return false;
+    const uint8_t *bytes = input_bytes(in), *last = bytes + size - 1;
+    while (*last == 0 || *last == UINT8_MAX)
+        last--;
+    if (memcmp(last - 1, "\xFF\xD9", 2) != 0)
+        return false;
+    in->at += size;
+    return true;
+}
+
 static void take_back_bytes(j_decompress_ptr jpeg)
 {
     const struct decoder *decoder = (struct decoder *)jpeg;
     struct input *in = decoder->in;
     in->at -= jpeg->src->bytes_in_buffer;
-    in->trailer = decoder->has_companions ? TRAILER_COMPANIONS : TRAILER_LIKELY;
+    int skipped = 0;
+    while (skipped < decoder->companion_count &&
+           skip_companion(in, decoder->companion_bytes[skipped]))
+        skipped++;
+    in->trailer = skipped < decoder->companion_count ? TRAILER_COMPANIONS : TRAILER_LIKELY;
 }
 
 static void destroy_decoder(void *jpeg)
@@ -95,6 +119,26 @@ static int exif_orientation(const struct jpeg_marker_struct *marker)
     return orientation;
 }
 
+/* The Multi-Picture Format's index is a TIFF directory, in which one tag leads to an entry of 16
+ * bytes for each picture. The first entry is the main picture's. */
+static void list_companions(struct decoder *decoder, const uint8_t *tiff, size_t size)
+{
+    enum { TAG_BYTES = 12, ENTRY_BYTES = 16, ENTRIES_TAG = 0xB002 };
+    bool big_endian = tiff[0] == 'M';
+    size_t at = load_unsigned(tiff + 4, 4, big_endian) + 2;
+    size_t tags = at <= size ? load_unsigned(tiff + at - 2, 2, big_endian) : 0;
+    for (; tags > 0 && at + TAG_BYTES <= size; tags--, at += TAG_BYTES) {
+        if (load_unsigned(tiff + at, 2, big_endian) != ENTRIES_TAG)
+            continue;
+        size_t entry = load_unsigned(tiff + at + 8, 4, big_endian);
+        size_t end = MIN(entry + load_unsigned(tiff + at + 4, 4, big_endian), size);
+        while ((entry += ENTRY_BYTES) + ENTRY_BYTES <= end &&
+               decoder->companion_count < MAX_COMPANIONS)
+            decoder->companion_bytes[decoder->companion_count++] =
+                load_unsigned(tiff + entry + 4, 4, big_endian);
+    }
+}
+
 static enum orientation read_markers(struct decoder *decoder)
 {
     static const enum orientation by_exif[] = {
@@ -105,8 +149,8 @@ static enum orientation read_markers(struct decoder *decoder)
     for (jpeg_saved_marker_ptr marker = decoder->jpeg.marker_list; marker; marker = marker->next) {
         if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0", 6) == 0 && !code)
             code = exif_orientation(marker);
-        if (marker->data_length >= 4 && memcmp(marker->data, "MPF", 4) == 0)
-            decoder->has_companions = true;
+        if (marker->data_length >= 12 && memcmp(marker->data, "MPF", 4) == 0)
+            list_companions(decoder, marker->data + 4, marker->data_length - 4);
     }
     return code < COUNT(by_exif) ? by_exif[code] : ORIENT_SAME;
 }
@@ -144,7 +188,7 @@ struct source *jpeg_read(struct input *in)
                                               .term_source = take_back_bytes };
     jpeg->src = &decoder->feed;
     jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
-    jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 2, 1024);
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->out_color_space == JCS_UNKNOWN)
         fail_at(in->name, 0, "a JPEG of %d components has no known colours", jpeg->num_components);

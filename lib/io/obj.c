@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <search.h>
+#include <strings.h>
 
 enum { VERTEX, UV, NORMAL, INDEX_KINDS };
 static const char *const index_names[] = { "vertex", "texture coordinate", "normal" };
@@ -24,8 +25,8 @@ struct parser {
         const char *at;
     } furthest[INDEX_KINDS]; /* of the indices that point past what has been read */
     LIST(struct material_use *) uses;
-    void *uses_by_name;
-    bool library_missing, colors_are_bytes;
+    void *uses_by_name, *libraries_read;
+    bool library_missing;
 };
 
 /* Steps over blanks, and over a backslash that joins the next line to this one. */
@@ -46,33 +47,55 @@ ALWAYS_INLINE bool ends_statement(const char *at)
     return is_line_end(*at) || *at == '#';
 }
 
+/* As C libraries print what is not finite: nan, -nan(ind), inf, 1.#QNAN, -1.#IND00. */
+static bool spells_unknown(const char *at)
+{
+    at += *at == '-' || *at == '+';
+    return strncasecmp(at, "nan", 3) == 0 || strncasecmp(at, "inf", 3) == 0 ||
+           strncmp(at, "1.#", 3) == 0;
+}
+
+/* Exporters divide by zero for the normals and uvs of degenerate faces. Those become 0. */
+ALWAYS_INLINE double take_attribute(const struct document *file, const char **at)
+{
+    double value;
+    const char *end = scan_real(*at, &value);
+    if (end && (uint8_t)*end <= ' ') {
+        *at = end;
+        return value;
+    }
+    if (!spells_unknown(*at))
+        return take_real(file, at);
+    *at = skip_word(*at);
+    return 0;
+}
+
 /* Reads at least `least` and at most `most` numbers, and returns how many. */
 ALWAYS_INLINE int take_reals(const struct parser *parser, const char **at, double *values,
-                             int least, int most)
+                             int least, int most, bool are_attributes)
 {
     int count = 0;
     while (*at = next_field(*at), count < least || (count < most && !ends_statement(*at)))
-        values[count++] = take_real(parser->file, at);
+        values[count++] =
+            are_attributes ? take_attribute(parser->file, at) : take_real(parser->file, at);
     return count;
 }
 
 static const char *read_vertex(struct parser *parser, const char *at)
 {
     double values[7];
-    int count = take_reals(parser, &at, values, 3, COUNT(values));
+    int count = take_reals(parser, &at, values, 3, COUNT(values), false);
     builder_add_vertex(parser->builder, values);
     parser->counts[VERTEX]++;
-    if (count >= 6) {
+    if (count >= 6)
         builder_add_color(parser->builder, values + 3);
-        parser->colors_are_bytes |= MAX(MAX(values[3], values[4]), values[5]) >= 2;
-    }
     return at;
 }
 
 static const char *read_attribute(struct parser *parser, const char *at, int kind)
 {
     double values[3] = { 0 };
-    take_reals(parser, &at, values, kind == UV ? 1 : 3, kind == UV ? 2 : 3);
+    take_reals(parser, &at, values, kind == UV ? 1 : 3, kind == UV ? 2 : 3, true);
     for (int i = 0; i < 2 && kind == UV; i++)
         *LIST_ADD(parser->builder->uvs) = (float)values[i];
     for (int i = 0; i < 3 && kind == NORMAL; i++)
@@ -130,13 +153,25 @@ static const char *read_face(struct parser *parser, const char *at)
     return at;
 }
 
-static bool load_library(const struct parser *parser, const char *name)
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Some exporters name the library again for each object. */
+static bool load_library(struct parser *parser, const char *name)
 {
     char *path = find_referenced_file(parser->file->path, name);
-    if (path)
+    if (!path)
+        return false;
+    char **found = tsearch(path, &parser->libraries_read, by_text);
+    if (!found)
+        fail("out of memory");
+    if (*found == path)
         mtl_read(path, parser->builder);
-    free(path);
-    return path != NULL;
+    else
+        free(path);
+    return true;
 }
 
 /* The line is one name with spaces in it if such a file exists, or else several names. */
@@ -242,8 +277,8 @@ void obj_parse(const struct document *file, struct mesh_builder *builder)
     for (int kind = 0; kind < INDEX_KINDS; kind++)
         if (parser.furthest[kind].index > parser.counts[kind])
             refuse_index(&parser, parser.furthest[kind].at, kind, parser.furthest[kind].index);
-    for (size_t i = 0; parser.colors_are_bytes && i < builder->colors.count; i++)
-        builder->colors.items[i] /= UINT8_MAX;
+    builder_settle_colors(builder);
+    tdestroy(parser.libraries_read, free);
     resolve_materials(&parser);
     free(parser.face.items);
 }

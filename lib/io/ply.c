@@ -275,6 +275,7 @@ void ply_parse(const struct document *file, struct mesh_builder *builder)
     read_header(&parser);
     for (size_t i = 0; i < parser.elements.count; i++)
         read_items(&parser, &parser.elements.items[i]);
+    builder_settle_colors(builder);
     if (skip_spaces(parser.at) < file->end)
         warning("%s: data after the counts in the header is ignored", file->name);
     free(parser.elements.items);

@@ -52,6 +52,16 @@ static struct image_info describe(const struct decoder *decoder)
     return info;
 }
 
+static void warn_if_animated(const struct decoder *decoder, const char *name)
+{
+    png_unknown_chunkp chunks;
+    for (int i = png_get_unknown_chunks(decoder->png, decoder->header, &chunks); i-- > 0;)
+        if (memcmp(chunks[i].name, "acTL", 4) == 0)
+            WARN_ONCE("%s: only the first frame of an animated PNG is read; for all of them, use "
+                      "`ffmpeg -i FILE -f image2pipe -c:v pam -`",
+                      name);
+}
+
 struct source *png_read(struct input *in)
 {
     struct decoder *decoder = frame_alloc(sizeof *decoder);
@@ -66,7 +76,10 @@ struct source *png_read(struct input *in)
     /* Unused, and libpng complains of many that are in circulation. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "iCCP\0cHRM\0gAMA",
                                 3);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "acTL", 1);
     png_read_info(png, header);
+    warn_if_animated(decoder, in->name);
+    in->trailer = TRAILER_LIKELY;
     check_image_size(in->name, png_get_image_width(png, header), png_get_image_height(png, header),
                      1);
     png_set_expand(png);

@@ -21,7 +21,8 @@ static void aim(struct camera *camera, const struct mesh *mesh, struct view view
     up_vector(mesh, view.up, up);
     const double right[3] = { up[0] == 0, 0 - up[0], 0 };
     cross3(front, right, up);
-    double turn = view.azimuth * M_PI / 180, tilt = view.elevation * M_PI / 180;
+    double turn = fmod(view.azimuth, 360) * M_PI / 180,
+           tilt = fmod(view.elevation, 360) * M_PI / 180;
     for (int i = 0; i < 3; i++) {
         double level = cos(turn) * front[i] + sin(turn) * right[i];
         forward[i] = -cos(tilt) * level - sin(tilt) * up[i];

@@ -1,8 +1,10 @@
 #include "scene/model.h"
 
+#include "base/fail.h"
 #include "base/memory.h"
 #include "color/srgb.h"
 #include "io/mesh_file.h"
+#include "stream/image_stream.h"
 
 static bool *find_used_materials(const struct mesh *mesh)
 {
@@ -31,6 +33,12 @@ static void load_textures(struct model *model)
         if (!used[i] || !mesh->materials[i].texture)
             continue;
         int owner = texture_owner(model, i);
+        if (owner == i && !is_readable_image(mesh->materials[i].texture)) {
+            warning("the texture %s is in a format that is not read; using the plain colour until "
+                    "it is converted to PNG or JPEG",
+                    mesh->materials[i].texture);
+            continue;
+        }
         model->textures[i] =
             owner < i ? model->textures[owner] : texture_load(mesh->materials[i].texture);
         model->has_textures = true;

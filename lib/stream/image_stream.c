@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "io/foreign.h"
 #include "io/image_formats.h"
+#include "io/trailer.h"
 
 typedef struct source *image_reader(struct input *in);
 
@@ -43,7 +44,47 @@ static image_reader *recognise_first(struct input *in)
 static image_reader *recognise_further(struct input *in)
 {
     input_skip_spaces(in);
+    if (in->trailer != TRAILER_NONE)
+        skip_padding(in);
     return in->trailer == TRAILER_COMPANIONS ? NULL : recognise(in);
+}
+
+static bool is_netpbm_magic(const uint8_t *bytes)
+{
+    return bytes[0] == 'P' && bytes[1] && strchr("1234567Ff", bytes[1]) && bytes[2] == '\n';
+}
+
+static bool starts_netpbm(struct input *in)
+{
+    return input_peek(in, 3) >= 3 && is_netpbm_magic(input_bytes(in));
+}
+
+static bool starts_photograph(struct input *in)
+{
+    return input_starts_with(in, "\x89PNG\r\n") || input_starts_with(in, "\xFF\xD8\xFF\xE0") ||
+           input_starts_with(in, "\xFF\xD8\xFF\xE1") || input_starts_with(in, "\xFF\xD8\xFF\xDB") ||
+           input_starts_with(in, "\xFF\xD8\xFF\xE2") || input_starts_with(in, "\xFF\xD8\xFF\xFE");
+}
+
+/* Phones append data of any size, which may hold a depth map or a video. But lines of text and
+ * then an image are a broken stream. */
+static void check_appended_data(struct input *in)
+{
+    bool is_text = in->trailer == TRAILER_LIKELY;
+    for (int byte, last = 0; (byte = input_next(in)) != EOF; last = byte, in->at++) {
+        if (is_text && (is_line_end(last) ? recognise(in) != NULL : starts_netpbm(in)))
+            fail_at(in->name, 0,
+                    "there is text before the image at byte %lld; is a program "
+                    "printing into the stream?",
+                    (long long)input_position(in));
+        if ((byte == UINT8_MAX || byte == 0x89) && starts_photograph(in)) {
+            warning("%s: a picture at byte %lld, in the data after the last frame, is ignored "
+                    "with all that follows",
+                    in->name, (long long)input_position(in));
+            return;
+        }
+        is_text &= byte >= ' ' || is_space(byte);
+    }
 }
 
 /* A stray message is harmless, but more than that may be frames that would be lost. */
@@ -51,12 +92,12 @@ static void check_trailer(struct input *in)
 {
     enum { LONGEST_MESSAGE = 1024 };
     size_t count = input_peek(in, LONGEST_MESSAGE);
-    if (count == 0 || in->trailer != TRAILER_NONE)
+    if (count == 0)
         return;
     const uint8_t *rest = input_bytes(in);
     bool hides_frame = count >= LONGEST_MESSAGE || (count == 1 && rest[0] == 'P');
     for (size_t i = 0; i + 2 < count; i++)
-        hides_frame |= rest[i] == 'P' && strchr("1234567Ff", rest[i + 1]) && rest[i + 2] == '\n';
+        hides_frame |= is_netpbm_magic(rest + i);
     if (hides_frame)
         fail_at(in->name, 0,
                 "what follows the image at byte %lld is not another image; is its header's size "
@@ -84,7 +125,10 @@ struct source *stream_next(struct image_stream *stream)
 {
     image_reader *read = stream->in ? recognise_further(stream->in) : NULL;
     if (stream->in && !read) {
-        check_trailer(stream->in);
+        if (stream->in->trailer == TRAILER_NONE)
+            check_trailer(stream->in);
+        else
+            check_appended_data(stream->in);
         stream_close(stream);
     }
     if (!read) {
@@ -115,4 +159,12 @@ struct image image_load(const char *path)
     frame_end();
     stream_close(&stream);
     return image;
+}
+
+bool is_readable_image(const char *path)
+{
+    struct input *in = input_open(path);
+    bool known = recognise(in) != NULL;
+    input_close(in);
+    return known;
 }

@@ -27,3 +27,6 @@ const char *stream_still_name(struct image_stream *stream);
 
 /* A file's first image, held whole. It ends the current frame, so call it before building one. */
 struct image image_load(const char *path);
+
+/* Whether a regular file starts as one of the formats that are read. */
+bool is_readable_image(const char *path);

@@ -12,7 +12,8 @@ const char *const format_names[] = { "pnm", "pbm", "pgm", "ppm", "pam", "png",  
 
 enum format format_by_name(const char *name)
 {
-    if (strcasecmp(name, "jpg") == 0)
+    if (strcasecmp(name, "jpg") == 0 || strcasecmp(name, "jpe") == 0 ||
+        strcasecmp(name, "jfif") == 0)
         return FORMAT_JPEG;
     if (strcasecmp(name, "jsonl") == 0)
         return FORMAT_JSON;
@@ -21,9 +22,12 @@ enum format format_by_name(const char *name)
 
 enum format format_by_suffix(const char *path)
 {
-    static const char *const unwritten[] = { "gif",  "tif",  "tiff", "webp", "bmp", "exr", "avif",
-                                             "heic", "jxl",  "svg",  "pdf",  "mp4", "mkv", "avi",
-                                             "mov",  "webm", "gz",   "csv",  "npz", NULL };
+    static const char *const unwritten[] = { "gif",  "tif",  "tiff", "webp", "bmp",  "exr",  "avif",
+                                             "heic", "jxl",  "svg",  "pdf",  "mp4",  "mkv",  "avi",
+                                             "mov",  "webm", "gz",   "csv",  "npz",  "tga",  "dds",
+                                             "ico",  "jp2",  "psd",  "qoi",  "heif", "apng", "eps",
+                                             "ps",   "y4m",  "m4v",  "mpg",  "mpeg", "wmv",  "flv",
+                                             "zip",  "xz",   "bz2",  "zst",  "xlsx", NULL };
     const char *dot = path ? strrchr(path, '.') : NULL;
     if (dot && name_index(unwritten, dot + 1) >= 0)
         fail_usage("%s: %s files are not written; choose another suffix, or a format with -f", path,
@@ -58,16 +62,34 @@ static bool is_numbered(const struct sink *sink)
     return find_counter(sink->path, &length) != NULL;
 }
 
+static char *numbered_path(const char *pattern, long frame)
+{
+    size_t length = 0;
+    const char *counter = find_counter(pattern, &length);
+    return xprintf("%.*s%0*ld%s", (int)(counter - pattern), pattern,
+                   length == 4 ? counter[2] - '0' : 1, frame, counter + length);
+}
+
+long frame_of_path(const char *pattern, const char *path)
+{
+    size_t length;
+    const char *counter = find_counter(pattern, &length);
+    if (!counter || strncmp(path, pattern, (size_t)(counter - pattern)) != 0)
+        return -1;
+    long frame = strtol(path + (counter - pattern), NULL, 10);
+    char *written = numbered_path(pattern, frame);
+    bool same = strcmp(written, path) == 0;
+    free(written);
+    return same ? frame : -1;
+}
+
 struct output *sink_output(struct sink *sink)
 {
     if (sink->out)
         return sink->out;
-    size_t length;
-    const char *counter = find_counter(sink->path, &length);
-    if (!counter)
+    if (!is_numbered(sink))
         return sink->out = output_open(sink->path);
-    char *path = xprintf("%.*s%0*ld%s", (int)(counter - sink->path), sink->path,
-                         length == 4 ? counter[2] - '0' : 1, sink->frame, counter + length);
+    char *path = numbered_path(sink->path, sink->frame);
     sink->out = output_open(path);
     free(path);
     return sink->out;
@@ -206,9 +228,23 @@ struct table_writer *sink_table(struct sink *sink, const char *const *columns)
     return &sink->table;
 }
 
+static LIST(const struct output *) in_use; /* open, and holding a frame */
+
+/* Of two outputs to one file, one would be lost; on standard output they would be mixed. */
+static void claim_destination(const struct output *out)
+{
+    if (!out || out->is_terminal || !(out->target || out->file == stdout))
+        return;
+    for (size_t i = 0; i < in_use.count; i++)
+        if (strcmp(in_use.items[i]->name, out->name) == 0)
+            fail_usage("two outputs go to %s; give each its own file", out->name);
+    *LIST_ADD(in_use) = out;
+}
+
 void sink_end_frame(struct sink *sink)
 {
-    sink->frame++;
+    if (sink->frame++ == 0)
+        claim_destination(sink->out);
     if (is_numbered(sink))
         sink_close(sink);
     else
@@ -217,6 +253,9 @@ void sink_end_frame(struct sink *sink)
 
 void sink_close(struct sink *sink)
 {
+    for (size_t i = in_use.count; i-- > 0;)
+        if (in_use.items[i] == sink->out)
+            in_use.items[i] = in_use.items[--in_use.count];
     if (sink->out)
         output_commit(sink->out);
     sink->out = sink->table.out = NULL;

@@ -57,6 +57,9 @@ struct sink {
  * that a bad path fails before any work. */
 struct sink sink_open(const char *path, enum format format);
 
+/* The frame that a numbered output's `pattern` would write to `path`, or a negative number. */
+long frame_of_path(const char *pattern, const char *path);
+
 /* Writes one frame, converted to what the format holds. */
 void sink_image(struct sink *sink, struct source *image);
 
