@@ -82,4 +82,6 @@ load helpers
         tall | command time -f %M -o peak imgsmooth -j 2 $options >/dev/null
         assert [ "$(<peak)" -lt 32000 ]
     done
+    tall | command time -f %M -o peak imgresize -j 2 --scale 0.002 >/dev/null
+    assert [ "$(<peak)" -lt 32000 ]
 }

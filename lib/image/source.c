@@ -118,15 +118,14 @@ static void compute(struct source *source, int index)
     pthread_cond_broadcast(&changed);
 }
 
-/* Computes the first band in [begin, end) that nobody has started, or else waits for a change. */
-static void compute_or_wait(struct source *source, int begin, int end)
+/* Computes the first band before `end` that nobody has started, or else waits for a change.
+ * Always the first, since a thread that ran far ahead would keep all rows in between alive. */
+static void compute_or_wait(struct source *source, int end)
 {
     struct schedule *schedule = source->schedule;
-    if (schedule->stage.sequential) {
-        begin = schedule->finished;
-        end = MIN(end, begin + 1);
-    }
-    for (int index = begin; index < MIN(end, schedule->band_count); index++) {
+    if (schedule->stage.sequential)
+        end = MIN(end, schedule->finished + 1);
+    for (int index = schedule->finished; index < MIN(end, schedule->band_count); index++) {
         if (schedule->bands[index].state == BAND_EMPTY) {
             compute(source, index);
             return;
@@ -145,7 +144,7 @@ static void fetch(struct source *source, struct span rows)
     int ahead = thread_count() - 1;
     for (int index = rows.begin / schedule->stage.band_rows; index < end; index++)
         while (schedule->bands[index].state < BAND_READY)
-            compute_or_wait(source, index, end + ahead);
+            compute_or_wait(source, end + ahead);
 }
 
 void source_fetch_optional(const struct source *self, struct span rows)
@@ -252,7 +251,7 @@ static void drain_on_thread(void *context, int thread)
     pthread_mutex_lock(&lock);
     while (drain->next < schedule->band_count) {
         if (drain->consuming || schedule->bands[drain->next].state < BAND_READY) {
-            compute_or_wait(drain->source, drain->next, drain->next + 2 * thread_count());
+            compute_or_wait(drain->source, drain->next + 2 * thread_count());
             continue;
         }
         struct span rows = band_span(drain->source, drain->next);
