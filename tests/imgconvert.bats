@@ -83,6 +83,7 @@ npy() {
     assert_equal "$(sed -n 2p labels.pgm)" '# lightpipe labels'
     imgconvert -f png labels.pgm | imgconvert -f pam | imgconvert | cmp - labels.pgm
     assert_equal "$(imgconvert --depth 16 labels.pgm | samples)" '0 1 200'
+    assert_refuses 1 'one channel' imgconvert --kind labels "$IMAGES/ref-rgb.ppm"
     assert_refuses 1 'would change the labels' imgconvert -f jpeg labels.pgm
     refute grep -q lightpipe <(imgconvert "$IMAGES/comments.ppm")
 }

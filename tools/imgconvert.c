@@ -56,6 +56,9 @@ static void copy_whole_numbers(const struct source *self, struct span rows)
 
 static struct source *convert(struct source *image)
 {
+    if (kind == KIND_LABELS && image->info.channels > 1)
+        fail_at(image_name(&image->info), 0, "a label map has one channel, not %d",
+                image->info.channels);
     if (kind >= 0)
         image->info.kind = (enum image_kind)kind;
     if (kind == KIND_LABELS && image->info.type == SAMPLE_FLOAT)
