@@ -38,7 +38,7 @@ static void survey_band(const struct source *self, struct span rows)
     const struct image_info *info = &self->input->info;
     float *values = scratch_alloc(info->width * sizeof(float));
     for (int y = rows.begin; y < rows.end; y++) {
-        kernels->measure(values, self->input->row[y], info->width, info, survey->style);
+        kernels->measure(values, self->input->row[y], info->width, info, survey->style, 1);
         survey->extremes[y][0] = INFINITY;
         survey->extremes[y][1] = -INFINITY;
         kernels->widen(survey->extremes[y], values, info->width);
@@ -96,29 +96,84 @@ static void find_extremes(float extremes[2], struct source *data, enum false_col
     leave_out_strays(extremes, survey.sample, (size_t)rows * each);
 }
 
-/* A frame with no signal leaves the scale open. */
-static void fix_scale(struct false_color *look, struct source *data)
+/* `extremes` are as stored. A frame with no signal leaves the scale open. */
+static void fix_scale(struct false_color *look, const float extremes[2], int maxval)
 {
     enum false_color_style style = look->style;
-    if (style == SHOW_ANGLE && isnan(look->high)) {
-        look->low = -180;
-        look->high = 180;
+    /* Whole depths and disparities are in some unit of their own, not levels. */
+    bool stored = (style == SHOW_DEPTH || style == SHOW_DISPARITY) && extremes[1] > 1;
+    float unit = stored ? 1 : 1 / (float)maxval;
+    float least = extremes[0] * unit, most = extremes[1] * unit;
+    most = maxval > 1 && !stored ? MIN(most, 1) : most;
+    if (style == SHOW_SIGNED && least <= most)
+        most = fmaxf(most, -least);
+    if (style == SHOW_SIGNED || style == SHOW_MAGNITUDE || style == SHOW_FLOW) {
+        look->high = most > 0 ? most : NAN;
+    } else if (least < most) {
+        look->low = least;
+        look->high = most;
     }
-    if (isnan(look->high) && style < SHOW_NORMAL) {
+}
+
+static void complete_scale(struct false_color *look, struct source *data)
+{
+    if (look->style == SHOW_ANGLE && isnan(look->high)) {
+        look->low = data->info.type == SAMPLE_FLOAT ? -180 : 0;
+        look->high = data->info.type == SAMPLE_FLOAT ? 180 : 1;
+    }
+    if (isnan(look->high) && look->style < SHOW_NORMAL) {
         float extremes[2];
-        find_extremes(extremes, data, style);
-        float least = extremes[0], most = extremes[1];
-        if (style == SHOW_SIGNED && least <= most)
-            most = fmaxf(most, -least);
-        if (style == SHOW_SIGNED || style == SHOW_MAGNITUDE || style == SHOW_FLOW) {
-            look->high = most > 0 ? most : NAN;
-        } else if (least < most) {
-            look->low = least;
-            look->high = most;
-        }
+        find_extremes(extremes, data, look->style);
+        fix_scale(look, extremes, data->info.maxval);
     }
     if (isnan(look->low) && !isnan(look->high))
-        look->low = style == SHOW_SIGNED ? -look->high : 0;
+        look->low = look->style == SHOW_SIGNED ? -look->high : 0;
+}
+
+/* Whether nearly all the vectors that are known and not zero have length 1. */
+static bool holds_normals(struct source *data)
+{
+    const struct image_info *info = &data->info;
+    size_t known = 0, unit = 0, pixels = (size_t)info->width * info->height;
+    source_load(data);
+    for (size_t i = 0; i < pixels; i += pixels / 65536 | 1) {
+        const float *v =
+            (const float *)data->row[i / info->width] + i % info->width * info->channels;
+        float square = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+        known += square > 0;
+        unit += fabsf(square - 1) < 0.02F;
+    }
+    return unit * 10 > known * 8;
+}
+
+void false_color_guess(struct false_color *look, struct source *data)
+{
+    const struct image_info *info = &data->info;
+    bool floats = info->type == SAMPLE_FLOAT;
+    int colors = color_channels(info);
+    if (info->kind == KIND_LABELS || (floats && colors == 2)) {
+        look->style = info->kind == KIND_LABELS ? SHOW_LABELS : SHOW_FLOW;
+        look->guessed_channels = 0;
+        return;
+    }
+    if (look->guessed_channels == colors)
+        return;
+    if (floats && colors == 3 && info->kind != KIND_RADIANCE && holds_normals(data)) {
+        look->style = SHOW_NORMAL;
+    } else if (!isnan(look->low) || !floats) {
+        look->style = look->low == -look->high ? SHOW_SIGNED : SHOW_SCALAR;
+    } else {
+        /* A filter's slight undershoot does not make data signed. */
+        float extremes[2];
+        find_extremes(extremes, data, SHOW_SCALAR);
+        float below = -extremes[0], above = extremes[1];
+        look->style = MIN(below, above) > 0.1F * MAX(below, above) ? SHOW_SIGNED : SHOW_SCALAR;
+        if (isnan(look->high))
+            fix_scale(look, extremes, 1);
+        if (isnan(look->high))
+            return;
+    }
+    look->guessed_channels = colors;
 }
 
 struct coloring coloring_of(const struct false_color *look)
@@ -143,9 +198,8 @@ static const uint32_t *tabulate(const struct coloring *coloring, int maxval)
     size_t count = (size_t)maxval + 1;
     float *values = frame_alloc((count + MAX_LANES) * sizeof *values);
     uint32_t *colors = frame_alloc((count + MAX_LANES) * sizeof *colors);
-    float unit = coloring->style == SHOW_LABELS ? 1 : 1 / (float)maxval;
     for (int i = 0; i <= maxval; i++)
-        values[i] = (float)i * unit;
+        values[i] = (float)i * coloring->unit;
     ISA_PICK(false_color_kernels)->color_values(colors, values, count, coloring);
     return colors;
 }
@@ -164,8 +218,11 @@ struct source *false_color(struct false_color *look, struct source *data, const 
 {
     const struct image_info *from = &data->info;
     check_channels(look->style, from);
-    fix_scale(look, data);
+    complete_scale(look, data);
     struct coloring coloring = coloring_of(look);
+    bool stored =
+        look->style == SHOW_LABELS || fmaxf(fabsf(coloring.low), fabsf(coloring.high)) > 1;
+    coloring.unit = stored ? 1 : 1 / (float)from->maxval;
     int colors = look->colormap == COLORMAP_GRAY && look->style < SHOW_FLOW ? 1 : 3;
     if (from->type != SAMPLE_FLOAT && from->channels == 1 && colors == 3)
         coloring.by_sample = tabulate(&coloring, from->maxval);

@@ -4,7 +4,7 @@
  *   static void set_range(const char *text) { false_color_set_range(&look, text); }   (CLI_CALL)
  *   sink_image(sink, false_color(&look, data, "derivatives"));
  *
- * Integer samples count as levels from 0 to 1, except for labels. */
+ * Integer samples count as levels from 0 to 1, unless the scale reaches past 1. */
 #pragma once
 
 #include "draw/colormap.h"
@@ -27,8 +27,9 @@ extern const char *const false_color_names[];
 
 struct false_color {
     enum false_color_style style;
-    int colormap;     /* an enum colormap, or -1 for the style's own */
-    double low, high; /* the scale; NaN until it is given or a frame with signal fixes it */
+    int colormap;         /* an enum colormap, or -1 for the style's own */
+    double low, high;     /* the scale; NaN until it is given or a frame with signal fixes it */
+    int guessed_channels; /* of the frame that settled a guess */
 };
 
 #define FALSE_COLOR(shown)                                        \
@@ -39,6 +40,10 @@ struct false_color {
 /* For --range: LOW,HIGH, or HIGH alone, which starts at 0, or at -HIGH if signed. Setting only
  * `high` means the same. */
 void false_color_set_range(struct false_color *look, const char *text);
+
+/* Sets the style that the data seems to need: flow, labels, normals, signed or scalar. The last
+ * three are told apart by reading `data` through, until a frame with signal settles it. */
+void false_color_guess(struct false_color *look, struct source *data);
 
 /* An 8-bit drawing of `subject`: RGB, or grey for COLORMAP_GRAY, with the data's alpha. Unknowns
  * are black. Where one value is due, several channels give their luma or mean.

@@ -100,7 +100,7 @@ ALWAYS_INLINE void split_planes(float *restrict planes, const float *restrict pi
 }
 
 static void measure(float *values, const void *pixels, size_t count, const struct image_info *info,
-                    enum false_color_style style)
+                    enum false_color_style style, float unit)
 {
     if (style == SHOW_FLOW) {
         const float *flow = pixels;
@@ -108,9 +108,10 @@ static void measure(float *values, const void *pixels, size_t count, const struc
             values[i] = sqrtf(flow[2 * i] * flow[2 * i] + flow[2 * i + 1] * flow[2 * i + 1]);
         return;
     }
-    samples()->to_gray(values, pixels, count, info,
-                       style == SHOW_LABELS ? 1 : 1 / (float)info->maxval);
-    for (size_t i = 0; i < count && style == SHOW_DEPTH; i++)
+    samples()->to_gray(values, pixels, count, info, unit);
+    if (style != SHOW_DEPTH)
+        return;
+    for (size_t i = 0; i < count; i++)
         values[i] = values[i] > 0 ? values[i] : NAN;
 }
 
@@ -182,7 +183,7 @@ static void color_pixels(uint32_t *colors, const uint8_t *pixels, size_t count,
     } else if (info->type == SAMPLE_FLOAT && info->channels == 1) {
         color_values(colors, (const float *)pixels, count, coloring);
     } else {
-        measure(planes, pixels, count, info, coloring->style);
+        measure(planes, pixels, count, info, coloring->style, coloring->unit);
         color_values(colors, planes, count, coloring);
     }
 }

@@ -7,6 +7,7 @@
 struct coloring {
     enum false_color_style style;
     float low, high;
+    float unit; /* the value of a sample of 1 */
     const uint32_t *colormap;
     const uint32_t *by_sample; /* for one integer channel, the colour of each sample; else NULL */
 };
@@ -19,7 +20,7 @@ struct false_color_kernels {
                          const struct coloring *coloring);
     /* What the scale measures in each pixel, or NaN. `values` has room for all their samples. */
     void (*measure)(float *values, const void *pixels, size_t count, const struct image_info *info,
-                    enum false_color_style style);
+                    enum false_color_style style, float unit);
     /* Widens [extremes[0], extremes[1]] to take in the known values. */
     void (*widen)(float extremes[2], const float *values, size_t count);
 };

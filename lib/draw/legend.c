@@ -173,7 +173,9 @@ struct source *false_color_with_legend(struct false_color *look, struct source *
                              .top = data->info.height };
     struct tile tiles[2] = { { false_color(look, data, subject), 0, 0 } };
     struct coloring coloring = coloring_of(look);
-    legend.look = (struct false_color){ look->style, look->colormap, coloring.low, coloring.high };
+    legend.look = *look;
+    legend.look.low = coloring.low;
+    legend.look.high = coloring.high;
     struct image_info info = tiles[0].picture->info;
     if (look->style == SHOW_LABELS) {
         swatches(&legend, data);
