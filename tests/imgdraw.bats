@@ -129,6 +129,7 @@ same_as() {
     assert_equal "$(imgdraw --size 2x1 --point 0,0 --point 1,0 -c red | samples)" '255 0 0 255 0 0'
     assert_refuses 2 'last --color' imgdraw --point 0,0 -c red --point 1,0 -c blue
     assert_refuses 2 '--fill.* none of the shapes' imgdraw --fill --line 0,0,1,1
+    assert_refuses 2 '--width' imgdraw --width 3 --fill --circle 0,0,1
     assert_refuses 2 '--caption' imgdraw --caption label --point 0,0
     assert_refuses 2 'nothing to draw' imgdraw
 }

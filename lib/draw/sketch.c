@@ -115,6 +115,7 @@ void sketch_add(struct sketch *sketch, enum figure_type type, const char *text,
 
 #define BIT(type) (1U << FIGURE_##type)
 #define CLOSED (BIT(BOX) | BIT(CIRCLE) | BIT(ELLIPSE) | BIT(POLYGON) | BIT(TABLE))
+#define FILLED (1U << 31) /* stands in for the type of a filled shape */
 #define SETTING(option, member, users)                                                 \
     {                                                                                  \
         option, offsetof(struct figure_settings, member), sizeof UNSET.member, (users) \
@@ -127,9 +128,9 @@ static const struct setting {
     unsigned users;
 } all_settings[] = {
     SETTING("--color", color, ~0U),
-    SETTING("--width", width, ~BIT(TEXT)),
-    SETTING("--font-size", text_size, BIT(TEXT) | BIT(TABLE)),
     SETTING("--fill or --outline", fill, CLOSED),
+    SETTING("--width", width, ~(BIT(TEXT) | FILLED)),
+    SETTING("--font-size", text_size, BIT(TEXT) | BIT(TABLE)),
     SETTING("--aliased or --smooth", aliased, ~0U),
     SETTING("--marks", form, BIT(TABLE)),
     SETTING("--caption", captions, BIT(TABLE)),
@@ -155,7 +156,10 @@ static void settle(struct sketch *sketch, const struct setting *setting,
         if (trails)
             memcpy((char *)&figure->settings + setting->offset,
                    (const char *) final + setting->offset, setting->size);
-        used |= setting->users >> figure->type & 1 && !differs(setting, &figure->settings, final);
+        unsigned bit = 1U << figure->type;
+        if (bit & CLOSED & ~BIT(TABLE) && figure->settings.fill == true && setting->users != CLOSED)
+            bit = FILLED;
+        used |= setting->users & bit && !differs(setting, &figure->settings, final);
     }
     if (!used)
         fail_usage("%s applies to none of the shapes that it is given for", setting->option);
