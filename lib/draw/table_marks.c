@@ -74,7 +74,7 @@ static void find_layout(struct columns *columns, const struct table_reader *tabl
     }
     for (int i = 0; form != MARKS_AUTO && wanted && wanted->columns[i]; i++)
         table_require(table, wanted->columns[i]);
-    table_fail(table, "the header names nothing to draw: it needs x y, or x1 y1 x2 y2");
+    table_fail(table, "the first line must be a header that names x y, or x1 y1 x2 y2");
 }
 
 static void find_captions(struct columns *columns, const struct table_reader *table,
@@ -111,7 +111,8 @@ static char *read_caption(const struct table_reader *table, const struct columns
         char rounded[32];
         double score;
         if (strcasecmp(table_columns(table)[column], "score") == 0 &&
-            (end = scan_real(cell, &score)) && !*end) {
+            (end = scan_real(cell, &score)) && (!*end || *end == ',')) {
+            score = table_real(table, column);
             snprintf(rounded, sizeof rounded, "%.*g", fabs(score) < 1 ? 2 : 4, score);
             cell = rounded;
         }
@@ -172,10 +173,14 @@ struct table_marks *table_marks_read(const char *path, enum mark_form form, cons
         find_layout(&columns, table, form);
         find_captions(&columns, table, captions);
         marks->form = form == MARKS_AUTO ? columns.layout->form : form;
+        bool any_known = false;
         while (table_next(table)) {
-            *LIST_ADD(marks->rows) = read_row(table, &columns);
+            const struct mark_row row = *LIST_ADD(marks->rows) = read_row(table, &columns);
+            any_known |= !isnan(row.fields[0]) && !isnan(row.fields[1]);
             row_index_add(marks->index, table);
         }
+        if (marks->rows.count && !any_known)
+            warning("%s: no row has a known position", path);
     }
     free(columns.captions.items);
     table_close(table);

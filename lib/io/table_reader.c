@@ -12,6 +12,11 @@ struct cells {
     LIST(char *) list; /* followed by NULL */
 };
 
+/* The last lines with a decimal comma, and with a point that might group thousands. */
+struct number_style {
+    long comma_line, point_line;
+};
+
 struct table_reader {
     struct input *in;
     long line;
@@ -19,6 +24,7 @@ struct table_reader {
     struct cells names, row;
     struct json_stream json;
     json_t *first_object;
+    struct number_style *style; /* learnt as cells are read */
 };
 
 void table_fail(const struct table_reader *table, const char *format, ...)
@@ -141,6 +147,7 @@ static void read_json_header(struct table_reader *table)
 struct table_reader *table_open(const char *path)
 {
     struct table_reader *table = xcalloc(1, sizeof *table);
+    table->style = xcalloc(1, sizeof *table->style);
     table->in = input_open(path);
     input_expect_text(table->in, "a table");
     while (input_next(table->in) == '\n' || input_next(table->in) == '\r')
@@ -161,6 +168,7 @@ void table_close(struct table_reader *table)
     json_decref(table->first_object);
     json_decref(table->json.array);
     input_close(table->in);
+    free(table->style);
     free(table);
 }
 
@@ -230,9 +238,25 @@ static bool may_group_thousands(const char *text, const char *comma)
     return *first != '0' && comma - first <= 3 && strspn(comma + 1, "0123456789") == 3;
 }
 
+/* Where commas are decimal, 1.200 is likely to be twelve hundred. */
+static void check_number_style(const struct table_reader *table, const char *text)
+{
+    struct number_style *style = table->style;
+    const char *mark = strpbrk(text, ".,");
+    if (mark && *mark == ',')
+        style->comma_line = table->line;
+    else if (mark && may_group_thousands(text, mark))
+        style->point_line = table->line;
+    if (style->comma_line && style->point_line)
+        table_fail(table,
+                   "line %ld has a decimal comma, so the point on line %ld may mark thousands; "
+                   "use decimal points only",
+                   style->comma_line, style->point_line);
+}
+
 double table_real(const struct table_reader *table, int column)
 {
-    static const char *const unknown[] = { "", "na", "null", NULL };
+    static const char *const unknown[] = { "", "na", "n/a", "#n/a", "null", NULL };
     const char *text = table_text(table, column), *name = table->names.list.items[column];
     if (name_index(unknown, text) >= 0)
         return NAN;
@@ -247,5 +271,6 @@ double table_real(const struct table_reader *table, int column)
     double value = strtod(copy, &end);
     if (text[end - copy])
         table_fail(table, "'%s' in column '%s' is not a number", text, name);
+    check_number_style(table, text);
     return value;
 }

@@ -78,6 +78,7 @@ int main(void)
     check_round_trip(TABLE_JSON, " say \"a\tb\"\n\\");
     check_refused("x,y\n1,2\n\n1,5,2\n", "1 table:4: the row has 3 fields");
     check_refused("x;y\n1,500;2\n", "table:2: '1,500' in column 'x' may be a decimal or thousands");
+    check_refused("x;y\n1,5;2\n1.200;3\n", "table:3: line 2 has a decimal comma");
     check_refused("x\n3px\n", "table:2: '3px' in column 'x' is not a number");
     check_refused("1 2\n3 4\n", "table:1: the header names no column 'x'");
     check_refused("x X\n", "two columns");
