@@ -1,5 +1,7 @@
 #include "image/orient.h"
 
+#include "base/text.h"
+
 ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size_t size)
 {
     enum { TILE = 64 }; /* columns at a time, so that transposed reads stay in the cache */
@@ -41,6 +43,20 @@ static void orient_band(const struct source *self, struct span rows)
     FOR_PIXEL_BYTES(size, move_pixels, self, rows);
     for (int y = rows.begin; y < rows.end && self->info.kind == KIND_FLOW; y++)
         turn_vectors((float *)self->row[y], self->info.width, *(enum orientation *)self->state);
+}
+
+enum orientation orientation_then(enum orientation first, enum orientation second)
+{
+    bool one_flip = !(first & ORIENT_FLIP_X) != !(first & ORIENT_FLIP_Y);
+    bool flips_swap = second & ORIENT_TRANSPOSE && one_flip;
+    return (enum orientation)(first ^ second ^ (flips_swap ? ORIENT_HALF_TURN : 0));
+}
+
+enum orientation flip_by_name(const char *name)
+{
+    static const char *const names[] = { "horizontal", "vertical", "x", "y", "lr", "tb", NULL };
+    int index = name_index(names, name);
+    return index < 0 ? ORIENT_SAME : index % 2 ? ORIENT_FLIP_Y : ORIENT_FLIP_X;
 }
 
 struct source *orient(struct source *in, enum orientation orientation)

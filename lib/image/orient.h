@@ -15,5 +15,11 @@ enum orientation {
     ORIENT_TRANSVERSE
 };
 
+/* The one orientation that does `first` and then `second`. */
+enum orientation orientation_then(enum orientation first, enum orientation second);
+
+/* The flip called horizontal (or x, lr) or vertical (or y, tb); else ORIENT_SAME. */
+enum orientation flip_by_name(const char *name);
+
 /* All but ORIENT_FLIP_X hold the input whole. */
 struct source *orient(struct source *in, enum orientation orientation);

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIPE_BYTES = 1 << 20, MAX_LINKS = 40 };
+enum { PIPE_BYTES = 1 << 20, MAX_LINKS = 40, LONG_RUN = 1024 };
 
 static struct output *unfinished;
 
@@ -111,7 +111,8 @@ struct output *output_open(const char *path)
     check(out, out->file);
     out->is_terminal = S_ISCHR(status.st_mode) && isatty(fd);
     out->is_seekable = S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND);
-    if (S_ISFIFO(status.st_mode))
+    out->takes_pages = S_ISFIFO(status.st_mode);
+    if (out->takes_pages)
         fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
     return out;
 }
@@ -119,6 +120,30 @@ struct output *output_open(const char *path)
 void output_write(struct output *out, const void *bytes, size_t count)
 {
     check(out, fwrite(bytes, 1, count, out->file) == count);
+}
+
+void output_write_runs(struct output *out, struct iovec *runs, int count, bool in_file)
+{
+    if (runs[0].iov_len < LONG_RUN) {
+        for (int i = 0; i < count; i++)
+            output_write(out, runs[i].iov_base, runs[i].iov_len);
+        return;
+    }
+    output_flush(out);
+    while (count > 0) {
+        bool lends = in_file && out->takes_pages;
+        ssize_t done = lends ? vmsplice(fileno(out->file), runs, count, 0)
+                             : writev(fileno(out->file), runs, count);
+        if (done < 0 && lends) {
+            out->takes_pages = false; /* some sandboxes forbid it */
+            continue;
+        }
+        check(out, done >= 0);
+        for (; count > 0 && (size_t)done >= runs->iov_len; count--)
+            done -= (ssize_t)runs++->iov_len;
+        if (count > 0)
+            *runs = (struct iovec){ (uint8_t *)runs->iov_base + done, runs->iov_len - done };
+    }
 }
 
 void output_printf(struct output *out, const char *format, ...)

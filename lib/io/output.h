@@ -4,14 +4,16 @@
 #include "base/common.h"
 
 #include <stdio.h>
+#include <sys/uio.h>
 
 struct output {
     FILE *file;
     const char *name; /* for messages */
     bool is_terminal;
     bool is_seekable;
-    char *target;    /* the regular file to replace; NULL for a pipe or device */
-    char *temporary; /* the unfinished file's name, if it has one */
+    bool takes_pages; /* a pipe, which can hold pages without copying them */
+    char *target;     /* the regular file to replace; NULL for a pipe or device */
+    char *temporary;  /* the unfinished file's name, if it has one */
     struct output *next_unfinished;
 };
 
@@ -19,6 +21,11 @@ struct output {
 struct output *output_open(const char *path);
 
 void output_write(struct output *out, const void *bytes, size_t count);
+
+/* Writes the runs in one call where that pays, and spoils their list. Only if they lie `in_file`,
+ * that is in a mapped file, is a pipe lent their pages: any other memory would be reused. */
+void output_write_runs(struct output *out, struct iovec *runs, int count, bool in_file);
+
 void output_printf(struct output *out, const char *format, ...) PRINTF_LIKE(2);
 void output_flush(struct output *out);
 

@@ -10,6 +10,7 @@ struct raster {
     struct raster_layout layout;
     struct input *in;
     int64_t start;   /* of the samples in a regular file */
+    int64_t stride;  /* between the rows of a mapped file */
     uint8_t **early; /* by y: rows that a pipe delivered bottom first */
     struct arena early_memory;
 };
@@ -43,11 +44,11 @@ static void reverse_rows(uint8_t **row, struct span rows)
 static void point_into_map(const struct source *self, struct span rows)
 {
     const struct raster *raster = self->state;
-    int64_t stride = (int64_t)row_bytes(&self->info);
+    int64_t stride = raster->stride;
     for (int y = rows.begin; y < rows.end; y++)
         self->row[y] = raster->in->map + raster->start + y * stride;
     input_populate(raster->in, raster->start + rows.begin * stride,
-                   raster->start + rows.end * stride);
+                   raster->start + (rows.end - 1) * stride + (int64_t)row_bytes(&self->info));
     input_forget(raster->in, raster->start + source_rows_released(self) * stride);
 }
 
@@ -94,6 +95,36 @@ static void read_early_rows(struct raster *raster, const struct image_info *info
     }
 }
 
+/* The latest source whose rows point into a mapped file, until its frame ends. */
+static const struct source *mapped;
+
+static void forget_mapped(void *unused)
+{
+    (void)unused;
+    mapped = NULL;
+}
+
+static struct source *map_rows(const struct image_info *info, struct raster *raster)
+{
+    struct source *source = source_new(
+        &(struct stage){ .info = *info, .state = raster, .run = point_into_map, .borrows = true });
+    mapped = source;
+    frame_defer(forget_mapped, NULL);
+    return source;
+}
+
+struct source *raster_window(const struct source *frame, int x, int y, int width, int height)
+{
+    if (frame != mapped)
+        return NULL;
+    struct raster window = *(const struct raster *)frame->state;
+    struct image_info info = frame->info;
+    window.start += y * window.stride + (int64_t)x * info.channels;
+    info.width = width;
+    info.height = height;
+    return map_rows(&info, FRAME_COPY(window));
+}
+
 struct source *raster_read(struct input *in, const struct image_info *info,
                            struct raster_layout layout)
 {
@@ -102,10 +133,9 @@ struct source *raster_read(struct input *in, const struct image_info *info,
     struct stage stage = { .info = *info, .state = raster, .run = read_band };
     if (in->size >= 0) {
         raster->start = input_claim(in, (int64_t)row_bytes(info) * info->height);
-        if (info->maxval == UINT8_MAX && !layout.bottom_up && input_map(in)) {
-            stage.run = point_into_map;
-            stage.borrows = true;
-        }
+        raster->stride = (int64_t)row_bytes(info);
+        if (info->maxval == UINT8_MAX && !layout.bottom_up && input_map(in))
+            return map_rows(info, raster);
     } else if (layout.bottom_up) {
         read_early_rows(raster, info);
         stage.run = decode_early_rows;
@@ -118,11 +148,18 @@ struct source *raster_read(struct input *in, const struct image_info *info,
 
 void raster_write_rows(void *output, const struct source *source, struct span rows)
 {
+    enum { MOST_RUNS = 256 };
+    struct iovec runs[MOST_RUNS];
     size_t stride = row_bytes(&source->info);
-    for (int y = rows.begin, end; y < rows.end; y = end) {
-        for (end = y + 1; end < rows.end && source->row[end] == source->row[end - 1] + stride;)
-            end++;
-        output_write(output, source->row[y], stride * (size_t)(end - y));
+    for (int y = rows.begin; y < rows.end;) {
+        int count = 0;
+        for (; y < rows.end && count < MOST_RUNS; y++) {
+            if (count && source->row[y] == source->row[y - 1] + stride)
+                runs[count - 1].iov_len += stride;
+            else
+                runs[count++] = (struct iovec){ source->row[y], stride };
+        }
+        output_write_runs(output, runs, count, source == mapped);
     }
 }
 

@@ -15,6 +15,10 @@ struct raster_layout {
 
 struct source *raster_read(struct input *in, const struct image_info *info,
                            struct raster_layout layout);
+
+/* A box inside the frame last read, without a copy; NULL unless that is bytes in a mapped file. */
+struct source *raster_window(const struct source *frame, int x, int y, int width, int height);
+
 void raster_write(struct output *out, struct source *source, struct raster_layout layout);
 
 /* Writes rows as they are in memory. */
