@@ -67,6 +67,7 @@ psnr() {
 @test "every dither keeps the mean, with levels or a palette, stored or in light" {
     pbmmake -gray 2 1 >map.pbm
     pgmmake 0.2 128 128 >gray.pgm
+    pgmmake 0.2 512 512 >wide.pgm # diffusion loses a little error over the border
     ppmtoppm <gray.pgm >rgb.ppm
     for dither in "${DITHERS[@]}"; do
         for how in '-l 2 gray.pgm' '-l 4 rgb.ppm' '-p map.pbm gray.pgm' '-p map.pbm rgb.ppm'; do
@@ -76,7 +77,7 @@ psnr() {
             assert_equal "$(color_count <out)" 2
         done
         # sRGB 0.2 is 3.31% of the light.
-        assert_near "$(imgquant -l 2 -d "$dither" --linear gray.pgm | pamsumm -mean -brief)" 8.44 1
+        assert_near "$(imgquant -l 2 -d "$dither" --linear wide.pgm | pamsumm -mean -brief)" 8.44 0.6
     done
 }
 
