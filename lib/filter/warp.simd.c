@@ -1,18 +1,7 @@
+#include "base/simd_bytes.h"
 #include "filter/kernels_simd.h"
-#include "filter/warp_plan.h"
+#include "filter/warp_work.h"
 #include "image/background.h"
-
-enum { PATCH_SAMPLES = 1 << 16, MOST_TAPS = 1024 };
-
-struct work {
-    const struct source *self;
-    const struct warp_plan *plan;
-    struct warp_tile *tile;
-    float radius; /* of the filter before it widens */
-    uint8_t *stored;
-    float *values, *sums, *background;
-    vfloat *weights;
-};
 
 /* The input that a box of the tile reads. */
 struct reading {
@@ -21,13 +10,6 @@ struct reading {
     int taps[2];
     struct warp_box box; /* from the tile's origin */
 };
-
-ALWAYS_INLINE vquad load_quad(const float *from)
-{
-    vquad quad;
-    memcpy(&quad, from, sizeof quad);
-    return quad;
-}
 
 static float lanes_max(vfloat v)
 {
@@ -129,6 +111,42 @@ ALWAYS_INLINE void blend_row(const struct work *work, const struct reading *read
     }
 }
 
+/* Stored bytes need no floats in between: each load takes a pixel and the one to its right. */
+ALWAYS_INLINE void blend_bytes(const struct work *work, const struct reading *reading,
+                               struct warp_box box, int channels)
+{
+    const struct warp_tile *tile = work->tile;
+    const uint8_t *above = work->stored, *below = above + (size_t)reading->box.width * channels;
+    const struct reading local = *reading;
+    for (int y = box.y; y < box.y + box.height; y++) {
+        int32_t first[TILE_WIDTH], pixels[TILE_WIDTH];
+        vfloat offsets[TILE_WIDTH / LANES][2];
+        for (int x = 0; x < box.width; x += LANES) {
+            vint taps =
+                find_taps(tile, &local, grid_index(box.x + x, y), offsets[x / LANES]) * channels;
+            memcpy(first + x, &taps, sizeof taps);
+        }
+        for (int x = 0; x < box.width; x += LANES) {
+            vint top[2], bottom[2], packed = { 0 };
+            vfloat across = offsets[x / LANES][0], down = offsets[x / LANES][1];
+            vgather_eight_bytes(top, above, first + x);
+            vgather_eight_bytes(bottom, below, first + x);
+            UNROLLED_FOR (int c = 0; c < channels; c++) {
+                vfloat left = vbyte_at(top, c), right = vbyte_at(top, c + channels);
+                left += down * (left - vbyte_at(bottom, c));
+                right += down * (right - vbyte_at(bottom, c + channels));
+                packed |= vtruncate(left + 0.5F + across * (left - right)) << 8 * c;
+            }
+            memcpy(pixels + x, &packed, sizeof packed);
+        }
+        uint8_t *out = work->self->row[tile->y + y] + (size_t)(tile->x + box.x) * channels;
+        size_t last = box.width - 1;
+        for (size_t x = 0; x < last; x++)
+            memcpy(out + x * channels, pixels + x, channels == 3 ? 4 : 1);
+        memcpy(out + last * channels, pixels + last, channels);
+    }
+}
+
 /* Fills a weight for each tap, and returns their sum. */
 ALWAYS_INLINE vfloat weigh_taps_by(const struct work *work, const struct reading *reading, int at,
                                    const vfloat offset[2], enum filter filter)
@@ -198,17 +216,19 @@ static void sum_taps(const struct work *work, const struct reading *reading,
         }
 }
 
-static struct warp_patch read_patch(const struct work *work, struct warp_box box, bool force_pairs)
-{
-    box.x += work->tile->origin_x;
-    box.y += work->tile->origin_y;
-    PER_ISA(warp_copy_box)(work->self, box, work->stored);
-    return PER_ISA(warp_decode)(work->self, work->stored, (size_t)box.width * box.height,
-                                work->values, force_pairs);
-}
-
 static void filter_box(const struct work *work, struct warp_box box, const struct reading *reading)
 {
+    const struct image_info *info = &work->self->info;
+    if (work->radius == 1 && !work->tile->widened && !work->tile->partial &&
+        info->type == SAMPLE_U8 && !work->plan->light_table && !info->alpha &&
+        (info->channels == 1 || info->channels == 3)) {
+        copy_patch(work, reading->box);
+        if (info->channels == 1)
+            blend_bytes(work, reading, box, 1);
+        else
+            blend_bytes(work, reading, box, 3);
+        return;
+    }
     struct warp_patch patch = read_patch(work, reading->box, false);
     bool blends = work->radius == 1 && !work->tile->widened && patch.depth <= 4;
     for (int end = box.y + box.height; box.y < end; box.y++) {
@@ -224,74 +244,6 @@ static void filter_box(const struct work *work, struct warp_box box, const struc
         (work->self, work->tile, box, (struct warp_patch){ work->sums, patch.depth },
          work->background);
     }
-}
-
-/* Narrows [*low, *high] to the d for which |slope * d + offset| is within the radius. */
-static void clip_to_filter(float *low, float *high, float slope, float offset, float radius)
-{
-    if (fabsf(slope) < 1e-12F)
-        return;
-    *low = fmaxf(*low, -offset / slope - radius / fabsf(slope));
-    *high = fminf(*high, -offset / slope + radius / fabsf(slope));
-}
-
-/* One pixel whose filter is too large or too far from its neighbours' to share their patch. It
- * reads its own rows, so that the work follows the area that it spans. */
-static void filter_alone(const struct work *work, int x, int y)
-{
-    enum { BEYOND = 64 }; /* pixels past the border that still count */
-    const struct warp_tile *tile = work->tile;
-    const struct image_info *from = &work->self->input->info;
-    int at = grid_index(x, y), depth = from->channels * (from->type == SAMPLE_FLOAT ? 2 : 1);
-    int longest = MIN(PATCH_SAMPLES / from->channels, MOST_TAPS);
-    float u = tile->u[at], v = tile->v[at], total = 0, *weights = (float *)work->weights;
-    float xx = tile->widened ? tile->xx[at] : 1, yy = tile->widened ? tile->yy[at] : 1;
-    float xy = tile->widened ? tile->xy[at] : 0;
-    float reach = work->radius * (xx + fabsf(xy)) / fmaxf(xx * yy - xy * xy, 1e-13F);
-    float left = (float)-tile->origin_x - u, top = (float)-tile->origin_y - v;
-    vfloat stretch_x = vsplat(1 / hypotf(xx, xy)), stretch_y = vsplat(1 / hypotf(xy, yy));
-    memset(work->sums, 0, depth * sizeof(float));
-    int row = 0, last_row = -1;
-    if (!isnan(u)) {
-        row = (int)ceilf(v + fmaxf(-reach, fminf(top, 0) - BEYOND));
-        last_row = (int)floorf(v + fminf(reach, fmaxf(top + (float)from->height, 0) + BEYOND));
-    }
-    for (; row <= last_row; row++) {
-        float dy = (float)row - v;
-        float low = fminf(left, 0) - BEYOND, high = fmaxf(left + (float)from->width, 0) + BEYOND;
-        clip_to_filter(&low, &high, xx, xy * dy, work->radius);
-        clip_to_filter(&low, &high, xy, yy * dy, work->radius);
-        if (low > high)
-            continue;
-        float row_total = 0;
-        for (int first = (int)ceilf(u + low), end = (int)floorf(u + high) + 1; first < end;
-             first += longest) {
-            int count = MIN(longest, end - first);
-            const float *values =
-                read_patch(work, (struct warp_box){ first, row, count, 1 }, true).values;
-            for (int i = 0; i < count; i += LANES) {
-                vfloat dx = vto_float(LANE_INDEX + first + i) - u;
-                vstore(weights + i,
-                       vfilter_weight(work->plan->filter, xx * dx + xy * dy, stretch_x) *
-                           vfilter_weight(work->plan->filter, xy * dx + yy * dy, stretch_y));
-            }
-            for (int c = 0; c < depth; c += 4) {
-                vquad sum = { 0 };
-                for (int i = 0; i < count; i++) {
-                    sum += weights[i] * load_quad(values + (size_t)i * depth + c);
-                    row_total += c ? 0 : weights[i];
-                }
-                sum += load_quad(work->sums + c);
-                memcpy(work->sums + c, &sum, sizeof sum);
-            }
-        }
-        total += row_total;
-    }
-    for (int c = 0; c < depth; c++)
-        work->sums[c] /= total;
-    PER_ISA(warp_store)
-    (work->self, tile, (struct warp_box){ x, y, 1, 1 }, (struct warp_patch){ work->sums, depth },
-     work->background);
 }
 
 static void fill_box(const struct work *work, struct warp_box box)
@@ -330,33 +282,11 @@ static void make_box(const struct work *work, struct warp_box box)
         rest.height -= box.height;
     } else {
         for (int x = box.x; x < box.x + box.width; x++)
-            filter_alone(work, x, box.y);
+            PER_ISA(warp_filter_alone)(work, x, box.y);
         return;
     }
     make_box(work, box);
     make_box(work, rest);
-}
-
-ALWAYS_INLINE void pick_nearest(const struct work *work, size_t size)
-{
-    const struct warp_tile *tile = work->tile;
-    const struct source *in = work->self->input;
-    enum edge edge = work->plan->edge == EDGE_MIRROR ? EDGE_MIRROR : EDGE_CLAMP;
-    for (int y = 0; y < tile->height; y++) {
-        uint8_t *out = work->self->row[tile->y + y] + tile->x * size;
-        for (int x = 0, at = grid_index(0, y); x < tile->width; x += LANES, at += LANES) {
-            vfloat u = vload(tile->u + at), v = vload(tile->v + at);
-            vint shows = u > -INFINITY;
-            vint column = vtruncate(vfloor((vfloat)((vint)u & shows) + 0.5F)) + tile->origin_x;
-            vint row = vtruncate(vfloor((vfloat)((vint)v & shows) + 0.5F)) + tile->origin_y;
-            for (int i = 0; i < MIN(LANES, tile->width - x); i++, out += size)
-                memcpy(out,
-                       shows[i] ? source_edge_row(in, row[i], edge) +
-                                      edge_index(edge, column[i], in->info.width) * size
-                                : work->plan->background,
-                       size);
-        }
-    }
 }
 
 void PER_ISA(warp_band)(const struct source *self, struct span rows)
@@ -383,7 +313,7 @@ void PER_ISA(warp_band)(const struct source *self, struct span rows)
         if (!PER_ISA(warp_place)(self, tile))
             fill_box(&work, whole);
         else if (plan->filter == FILTER_NEAREST)
-            FOR_PIXEL_BYTES(plan->pixel_bytes, pick_nearest, &work);
+            PER_ISA(warp_pick_nearest)(&work);
         else
             make_box(&work, whole);
     }

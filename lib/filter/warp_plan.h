@@ -2,7 +2,8 @@
  *
  *   warp_place.simd.c   where in the input each pixel lies, and how much of it the pixel spans
  *   warp_patch.simd.c   that part of the input as floats ready to mix, and the way back
- *   warp.simd.c         the weighted sums, which thus meet no edge, curve or stored type */
+ *   warp.simd.c         the weighted sums, which thus meet no edge, curve or stored type
+ *   warp_single.simd.c  the nearest pixel, and filters too wide to share a patch */
 #pragma once
 
 #include "base/isa.h"

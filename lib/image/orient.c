@@ -69,6 +69,7 @@ struct source *orient(struct source *in, enum orientation orientation)
     if (orientation & ORIENT_TRANSPOSE) {
         stage.info.width = in->info.height;
         stage.info.height = in->info.width;
+        stage.band_rows = 64; /* so that whole cache lines of each input row are used */
     }
     if (orientation != ORIENT_FLIP_X) {
         check_holdable(image_name(&in->info), &in->info);
