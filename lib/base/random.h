@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/isa.h"
 
 /* A bijection that spreads every input bit over the output: MurmurHash3's finaliser. */
 static inline uint32_t scramble(uint32_t bits)
@@ -32,3 +33,11 @@ static inline float random_unit(uint64_t key, uint32_t index)
 {
     return ((float)(int32_t)(random_bits(key, index) >> 9) + 0.5F) * 0x1p-23F;
 }
+
+enum { RANDOM_RUN = 256 };
+
+/* Fills out[0 .. RANDOM_RUN) with the stream's run of that number: uniform as random_unit, or
+ * normal with mean 0 and standard deviation 1. */
+typedef void random_run_fn(float *out, uint64_t key, uint32_t run);
+ISA_DECLARE(random_run_fn, random_unit_run);
+ISA_DECLARE(random_run_fn, random_normal_run);

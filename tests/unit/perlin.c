@@ -1,0 +1,47 @@
+/* The quick tiles of noise against the sum over a cell's corners. */
+#include "math/perlin.h"
+#include "check.h"
+
+enum { ROWS = 40 };
+
+static void check_tile(int dimensions, double step)
+{
+    static float tile[ROWS][FRACTAL_TILE];
+    struct fractal fractal = fractal_new(7, dimensions, 8, 2.1, 0.7);
+    double origin[3] = { -1e5 * next_random(), -0.3, 9 * next_random() };
+    ISA_PICK(fractal_tile)(tile[0], ROWS, &fractal, origin, step, step);
+    for (int y = 0; y < ROWS; y++)
+        for (int x = 0; x < FRACTAL_TILE; x++) {
+            double point[3] = { origin[0] + x * step, origin[1] + y * step, origin[2] };
+            float wanted = fractal_at(&fractal, point, step);
+            CHECK(fabsf(tile[y][x] - wanted) < 1e-5F && fabsf(wanted) <= 1,
+                  "%dD noise at %d,%d is %g, not %g", dimensions, x, y, tile[y][x], wanted);
+        }
+}
+
+/* At a lattice point noise is 0, and its slope is a unit vector. */
+static void check_lattice(int dimensions)
+{
+    struct fractal fractal = fractal_new(3, dimensions, 1, 2, 0.5);
+    for (int i = -20; i < 20; i++) {
+        double squares = 0;
+        CHECK(fractal_at(&fractal, (double[]){ i, 3 * i, 5 }, 0) == 0, "not 0 at a lattice point");
+        for (int axis = 0; axis < dimensions; axis++) {
+            double point[3] = { i, 3 * i, 5 };
+            point[axis] += 1e-3;
+            squares += pow(fractal_at(&fractal, point, 0) / 1e-3 * sqrt(dimensions) / 2, 2);
+        }
+        CHECK(fabs(squares - 1) < 1e-2, "a gradient's square is %g", squares);
+    }
+}
+
+int main(void)
+{
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        check_lattice(dimensions);
+        check_tile(dimensions, 0.01);
+        check_tile(dimensions, 0.11);
+        check_tile(dimensions, 0.49);
+    }
+    return 0;
+}
