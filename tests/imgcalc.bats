@@ -3,7 +3,7 @@
 load helpers
 
 value() {
-    imgcalc --size 1x1 -f pfm -- "$1" | floats 1
+    imgcalc --size 1x1 -q --format=pfm -j 1 "$1" | floats 1
 }
 
 @test "arithmetic agrees with pamarith, at 8 and 16 bits" {
@@ -18,7 +18,7 @@ value() {
         done
     done
     imgcalc 'a * b' a b | cmp - <(pamarith -multiply a b)
-    imgcalc '1 - a' <a | cmp - <(pnminvert a)
+    pamflip -lr b | imgcalc '1 - a' | cmp - <(pnminvert a)
 }
 
 @test "precedence and spelling" {

@@ -136,6 +136,12 @@ END
     cmp out.ppm skin.ppm
 }
 
+@test "a bright yellow is not taken for a dim green screen" {
+    ppmmake rgb:f0/ff/20 9 9 | pnmpaste - 0 0 <(ppmmake rgb:20/60/30 40 40) |
+        imgcomposite --key green --background none >cut.pam
+    assert_near "$(pamcut 0 0 1 1 cut.pam | pamchannel 3 | samples)" 235 20
+}
+
 @test "mistakes are refused" {
     pgmmake 0.5 2 2 >gray.pgm
     assert_refuses 2 'whole pixels' imgcomposite --offset 0.5,0 gray.pgm gray.pgm

@@ -31,6 +31,18 @@ static bool is_negated_formula(const char *word)
     return word[0] == '-' && word[1] != '-' && (!strchr("ofjqh", word[1]) || is_call);
 }
 
+/* Where the first operand is, so that getopt can be kept from reading it as options. */
+static int find_formula(int argc, char **argv)
+{
+    int i = 1;
+    for (; i < argc && argv[i][0] == '-' && argv[i][1] && !is_negated_formula(argv[i]); i++) {
+        const char *word = argv[i];
+        bool is_flag = strchr("qhv", word[1 + (word[1] == '-')]);
+        i += !is_flag && (word[1] == '-' ? !strchr(word, '=') : !word[2]);
+    }
+    return i;
+}
+
 /* The paths of the images. If the operands are one short, the last is standard input. */
 static const char **find_images(const struct cli *cli, const struct formula *formula, int *count)
 {
@@ -65,10 +77,12 @@ static void write_frame(struct sink *sink, struct calc_job *job)
 
 int main(int argc, char **argv)
 {
-    const char *negated = argc > 1 && is_negated_formula(argv[1]) ? argv[1] : NULL;
+    int place = find_formula(argc, argv);
+    const char *negated = place < argc && is_negated_formula(argv[place]) ? argv[place] : NULL;
     if (negated)
-        argv[1] = "FORMULA";
+        argv[place] = "FORMULA";
     struct cli cli = cli_parse(&tool, argc, argv);
+    cli_check_depth(&cli, depth_choice);
     struct formula *formula = formula_parse(negated ? negated : cli.operands[0]);
     struct calc_job job = { .formula = formula,
                             .width = size.width,

@@ -78,6 +78,7 @@ static void make_fractal(int seed)
 int main(int argc, char **argv)
 {
     struct cli cli = cli_parse(&tool, argc, argv);
+    cli_check_depth(&cli, depth_choice);
     int shape = name_index(pattern_names, cli.operands[0]);
     if (shape < 0)
         fail_usage("'%s' is not one of %s%s", cli.operands[0], tool.operands,

@@ -54,6 +54,7 @@ static void process(struct cli_run *run, struct source *frame)
 int main(int argc, char **argv)
 {
     cli = cli_parse(&tool, argc, argv);
+    cli_check_depth(&cli, depth_choice);
     cli_only_with(&sigma, method < NOISE_IMPULSE,
                   "to gauss, multiplicative and uniform; give --fraction");
     cli_only_with(&fraction, method >= NOISE_IMPULSE, "to --method impulse and salt-pepper");

@@ -116,10 +116,13 @@ static void remove_screen(const struct layer *layer, size_t count, const struct 
         planes[k] = layer->values + order[k] * BLOCK;
         color[k] = screen->color[order[k]];
     }
+    /* The subject is no brighter than white, which limits the share in a bright yellow. */
+    float inverse_room = 1.1F / MAX(1 - (two_bright ? color[2] : MAX(color[1], color[2])), 1e-6F);
     for (size_t i = 0; i < count; i += LANES) {
         vfloat v[3] = { vload(planes[0] + i), vload(planes[1] + i), vload(planes[2] + i) };
         vfloat strength = two_bright ? vmin(v[0], v[1]) - v[2] : v[0] - vmax(v[1], v[2]);
-        vfloat share = vclamp(strength * inverse_strength, 0, 1);
+        vfloat room = (1 - (two_bright ? v[2] : vmax(v[1], v[2]))) * inverse_room;
+        vfloat share = vclamp(vmin(strength * inverse_strength, room), 0, 1);
         vfloat gain = 1 / vmax(1 - share, vsplat(1e-6F));
         UNROLLED_FOR (int k = 0; k < 3; k++)
             v[k] = vmax(vsplat(0), v[k] - share * color[k]) * gain;
