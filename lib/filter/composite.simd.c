@@ -311,7 +311,7 @@ static void composite_span(struct workspace *work, int y, int begin, int end, bo
                                                      : COVERS_PART;
         if (coverage == COVERS_ALL) {
             memcpy(out, pixel_at(job->front, x - job->x, y - job->y), count * size);
-        } else if (coverage == COVERS_NONE) {
+        } else if (coverage == COVERS_NONE && job->back) {
             memcpy(out, pixel_at(job->back, x, y), count * size);
         } else {
             if (job->back)

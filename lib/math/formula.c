@@ -54,8 +54,9 @@ static int whole_power(struct formula *formula, int base, int exponent)
     if (exponent == 1)
         return base;
     int half = whole_power(formula, base, exponent / 2);
-    int square = formula_operation(formula, OP_multiply, (int[]){ half, half });
-    return exponent % 2 ? formula_operation(formula, OP_multiply, (int[]){ square, base }) : square;
+    int square = formula_operation(formula, OP_multiply, (int[3]){ half, half });
+    return exponent % 2 ? formula_operation(formula, OP_multiply, (int[3]){ square, base })
+                        : square;
 }
 
 int formula_operation(struct formula *formula, enum operation operation, const int *operands)
