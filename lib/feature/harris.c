@@ -61,6 +61,7 @@ struct keypoints find_corners(struct source *picture, const struct corner_settin
                                                        .max_count = settings->max_count,
                                                        .min_distance = settings->min_distance,
                                                        .spread = settings->spread,
+ .taken = settings->taken,
                                                        .refine = ISA_PICK(refine_corner),
                                                        .context = &harris });
 }

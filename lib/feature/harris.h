@@ -8,15 +8,6 @@ extern const char *const corner_score_names[];
 
 enum { MAX_CORNER_SIGMA = 16 };
 
-struct corner_settings {
-    enum corner_score score;
-    double sigma, k;
-    double threshold; /* of the strongest corner's contrast */
-    double min_distance;
-    double spread; /* see choose_spread_points */
-    int max_count;
-};
-
 struct keypoint {
     float x, y, response;
 };
@@ -24,6 +15,16 @@ struct keypoint {
 struct keypoints {
     struct keypoint *items; /* strongest first; lasts for the frame */
     size_t count;
+};
+
+struct corner_settings {
+    enum corner_score score;
+    double sigma, k;
+    double threshold; /* of the strongest corner's contrast */
+    double min_distance;
+    double spread; /* see choose_spread_points */
+    int max_count;
+    struct keypoints taken; /* see choose_spread_points */
 };
 
 /* Keeps the picture's rows for the rest of the frame. */

@@ -57,27 +57,35 @@ static bool is_crowded(const struct grid *grid, const struct keypoint *point, do
     return false;
 }
 
-static bool take_if_clear(struct grid *grid, struct keypoint point, double distance,
-                          const struct spread_rule *rule)
+static void take(struct grid *grid, struct keypoint point)
 {
-    if (is_crowded(grid, &point, distance))
-        return false;
-    rule->refine(rule->context, &point);
-    if (is_crowded(grid, &point, distance))
-        return false;
     uint32_t *first = &grid->first[(size_t)cell_of(point.y, grid, grid->rows) * grid->columns +
                                    cell_of(point.x, grid, grid->columns)];
     grid->next[grid->points.count] = *first;
     grid->points.items[grid->points.count++] = point;
     *first = (uint32_t)grid->points.count;
+}
+
+static bool take_if_clear(struct grid *grid, struct keypoint point, double distance,
+                          const struct spread_rule *rule)
+{
+    if (is_crowded(grid, &point, distance))
+        return false;
+    if (rule->refine) {
+        rule->refine(rule->context, &point);
+        if (is_crowded(grid, &point, distance))
+            return false;
+    }
+    take(grid, point);
     return true;
 }
 
 struct keypoints choose_spread_points(struct keypoints candidates, const struct spread_rule *rule)
 {
-    size_t most = MIN((size_t)rule->max_count, candidates.count);
+    size_t old = rule->taken.count, offered = old + candidates.count;
+    size_t most = CLAMP((size_t)rule->max_count, old, offered);
     double pitch = sqrt((double)rule->width * rule->height / (double)MAX(most, 1));
-    double spacing = fmax(rule->min_distance, candidates.count > most ? rule->spread * pitch : 0);
+    double spacing = fmax(rule->min_distance, offered > most ? rule->spread * pitch : 0);
     double cell = fmax(spacing, pitch / 2);
     struct grid grid = { .points = { frame_alloc(most * sizeof(struct keypoint)), 0 },
                          .per_cell = (float)(1 / cell),
@@ -85,6 +93,8 @@ struct keypoints choose_spread_points(struct keypoints candidates, const struct 
                          .rows = (int)(rule->height / cell) + 1,
                          .next = frame_alloc(most * sizeof(uint32_t)) };
     grid.first = frame_alloc((size_t)grid.columns * grid.rows * sizeof(uint32_t));
+    for (size_t i = 0; i < old; i++)
+        take(&grid, rule->taken.items[i]);
 
     /* Points that are passed over collect behind the shrinking heap, the strongest last. */
     struct keypoints heap = candidates;
@@ -101,7 +111,8 @@ struct keypoints choose_spread_points(struct keypoints candidates, const struct 
     size_t in_order = grid.points.count;
     for (size_t i = candidates.count; i-- > passed && grid.points.count < most;)
         take_if_clear(&grid, candidates.items[i], rule->min_distance, rule);
+    struct keypoints chosen = { grid.points.items + old, grid.points.count - old };
     if (grid.points.count > in_order)
-        qsort(grid.points.items, grid.points.count, sizeof(struct keypoint), strongest_first);
-    return grid.points;
+        qsort(chosen.items, chosen.count, sizeof(struct keypoint), strongest_first);
+    return chosen;
 }

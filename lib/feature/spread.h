@@ -10,7 +10,10 @@ struct spread_rule {
     /* While there are enough candidates, points also keep this fraction of the spacing that
      * max_count points would have on a square grid. */
     double spread;
-    /* Moves a point that is about to be taken. */
+    /* Points chosen earlier. They count towards max_count and keep others away, but are not
+     * returned. */
+    struct keypoints taken;
+    /* Moves a point that is about to be taken. May be NULL. */
     void (*refine)(void *context, struct keypoint *point);
     void *context;
 };
