@@ -19,3 +19,16 @@ void load_gray_run(float *out, const struct source *picture, int y, int from, in
     for (int x = count; x < to - left; x++)
         inside[x] = inside[edge_index(EDGE_MIRROR, x, count)];
 }
+
+static void gray_band(const struct source *self, struct span rows)
+{
+    for (int y = rows.begin; y < rows.end; y++)
+        load_gray_run((float *)self->row[y], self->input, y, 0, self->info.width);
+}
+
+struct source *gray_levels(struct source *picture)
+{
+    struct image_info info = picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
+    info.file = picture->info.file;
+    return source_new(&(struct stage){ .info = info, .input = picture, .run = gray_band });
+}

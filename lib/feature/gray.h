@@ -6,3 +6,6 @@
 /* Luma times alpha, in levels, for pixels [from, to) of row y. Past the border it is mirrored;
  * the run must include every pixel that it mirrors, or else the whole row, and so at least one. */
 void load_gray_run(float *out, const struct source *picture, int y, int from, int to);
+
+/* The same for the whole picture, as one channel of floats. */
+struct source *gray_levels(struct source *picture);

@@ -1,11 +1,10 @@
 #include "feature/harris_bands.h"
-#include "feature/spread.h"
 
 #include <math.h>
 
 const char *const corner_score_names[] = { "harris", "min-eigen", NULL };
 
-static struct harris prepare(const struct source *picture, const struct corner_settings *settings)
+struct harris harris_prepare(const struct source *picture, const struct corner_settings *settings)
 {
     struct harris harris = { .picture = picture,
                              .settings = *settings,
@@ -43,25 +42,35 @@ static struct keypoints gather_peaks(const struct harris *harris, int bands)
     return all;
 }
 
-struct keypoints find_corners(struct source *picture, const struct corner_settings *settings)
+struct keypoints harris_peaks(struct harris *harris, struct source *picture)
 {
     int bands = divide_up(picture->info.height, HARRIS_BAND_ROWS);
-    struct harris harris = prepare(picture, settings);
-    harris.peaks = frame_alloc(bands * sizeof *harris.peaks);
+    harris->peaks = frame_alloc(bands * sizeof *harris->peaks);
     source_keep(picture);
     source_scan((struct stage){ .input = picture,
                                 .run = ISA_PICK(harris_band),
-                                .state = &harris,
-                                .margin = harris.radius + 2,
+                                .state = harris,
+                                .margin = harris->radius + 2,
                                 .band_rows = HARRIS_BAND_ROWS,
                                 .costly = true });
-    return choose_spread_points(gather_peaks(&harris, bands),
-                                &(struct spread_rule){ .width = picture->info.width,
-                                                       .height = picture->info.height,
-                                                       .max_count = settings->max_count,
-                                                       .min_distance = settings->min_distance,
-                                                       .spread = settings->spread,
- .taken = settings->taken,
-                                                       .refine = ISA_PICK(refine_corner),
-                                                       .context = &harris });
+    return gather_peaks(harris, bands);
+}
+
+struct spread_rule harris_spread_rule(const struct harris *harris)
+{
+    return (struct spread_rule){ .width = harris->picture->info.width,
+                                 .height = harris->picture->info.height,
+                                 .max_count = harris->settings.max_count,
+                                 .min_distance = harris->settings.min_distance,
+                                 .spread = harris->settings.spread,
+                                 .taken = harris->settings.taken };
+}
+
+struct keypoints find_corners(struct source *picture, const struct corner_settings *settings)
+{
+    struct harris harris = harris_prepare(picture, settings);
+    struct spread_rule rule = harris_spread_rule(&harris);
+    rule.refine = ISA_PICK(refine_corner);
+    rule.context = &harris;
+    return choose_spread_points(harris_peaks(&harris, picture), &rule);
 }

@@ -10,6 +10,7 @@ enum { MAX_CORNER_SIGMA = 16 };
 
 struct keypoint {
     float x, y, response;
+    float scale; /* the sigma that it was found at */
 };
 
 struct keypoints {
@@ -29,3 +30,7 @@ struct corner_settings {
 
 /* Keeps the picture's rows for the rest of the frame. */
 struct keypoints find_corners(struct source *picture, const struct corner_settings *settings);
+
+/* The same at every scale from sigma up, keeping corners where the Laplacian peaks in scale. */
+struct keypoints find_scaled_corners(struct source *picture,
+                                     const struct corner_settings *settings);

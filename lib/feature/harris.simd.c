@@ -71,12 +71,6 @@ ALWAYS_INLINE void score_row(float *out, const vfloat *const *rows, const struct
     }
 }
 
-/* Where a parabola through three values peaks, from the middle one. */
-static float peak_offset(float before, float at, float after)
-{
-    return 0.5F * (before - after) / (before - 2 * at + after);
-}
-
 /* Of equal neighbours the first in reading order is the peak. */
 static void collect_peaks(const struct tile *tile, const struct harris *harris,
                           struct peak_list *peaks, int y)
@@ -96,7 +90,7 @@ static void collect_peaks(const struct tile *tile, const struct harris *harris,
             struct keypoint peak = { (float)(tile->left + i) +
                                          peak_offset(level[i - 1], level[i], level[i + 1]),
                                      (float)y + peak_offset(above[i], level[i], below[i]),
-                                     level[i] };
+                                     level[i], (float)harris->settings.sigma };
             if (!isfinite(peak.x + peak.y + peak.response))
                 continue;
             *LIST_ADD(peaks->list) = peak;
