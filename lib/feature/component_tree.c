@@ -24,7 +24,7 @@ struct flood {
     struct component_tree tree;
 };
 
-static void quantize(struct flood *flood, const struct gray_plane *plane, float first, float last)
+static void quantize(struct flood *flood, const struct padded_plane *plane, float first, float last)
 {
     size_t stride = flood->stride, counts[LEVELS] = { 0 };
     float gain = (float)(TOP_LEVEL / ((double)last - first));
@@ -144,7 +144,7 @@ static void pour(struct flood *flood)
         record(flood, flood->basin);
 }
 
-struct component_tree component_tree_build(const struct gray_plane *plane, float first, float last,
+struct component_tree component_tree_build(const struct padded_plane *plane, float first, float last,
                                            uint32_t least_area)
 {
     struct flood flood = { .stride = (size_t)plane->width + 1, .least_area = least_area };

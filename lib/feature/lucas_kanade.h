@@ -1,7 +1,7 @@
 /* Sliding a window of one plane over another until they agree, to a fraction of a pixel. */
 #pragma once
 
-#include "feature/gray_plane.h"
+#include "feature/padded_plane.h"
 
 struct lk_window {
     int width, height;
@@ -23,6 +23,6 @@ struct lk_move {
 
 /* Steps until one is under `tolerance`. False, with the guess kept, if the window has no hold in
  * some direction, leaves the plane or meets unknowns there. Its own unknowns are left out. */
-typedef bool lk_align_fn(const struct lk_window *window, const struct gray_plane *from,
-                         const struct gray_plane *to, struct lk_move *move, float tolerance);
+typedef bool lk_align_fn(const struct lk_window *window, const struct padded_plane *from,
+                         const struct padded_plane *to, struct lk_move *move, float tolerance);
 ISA_DECLARE(lk_align_fn, lk_align);

@@ -33,7 +33,7 @@ ALWAYS_INLINE vfloat where(vint mask, vfloat v)
     return (vfloat)(mask & (vint)v);
 }
 
-ALWAYS_INLINE void measure(struct pattern *p, const struct gray_plane *from, const float *across,
+ALWAYS_INLINE void measure(struct pattern *p, const struct padded_plane *from, const float *across,
                            const float *down, vfloat *terms, bool may_be_unknown)
 {
     vfloat first[4] = { 0 }, second[4] = { 0 }, third[4] = { 0 };
@@ -65,7 +65,7 @@ ALWAYS_INLINE void measure(struct pattern *p, const struct gray_plane *from, con
 }
 
 /* Weighted means of the second plane's values s: of s, s t, s x and s y, and of s s. */
-ALWAYS_INLINE vquad compare(const struct pattern *p, const struct gray_plane *to, float dx,
+ALWAYS_INLINE vquad compare(const struct pattern *p, const struct padded_plane *to, float dx,
                             float dy, float *ss, bool may_be_unknown)
 {
     float whole_x = floorf(dx), whole_y = floorf(dy), part_x = dx - whole_x, part_y = dy - whole_y;
@@ -115,7 +115,7 @@ ALWAYS_INLINE bool is_readable(int first, int count, float shift, int size)
            (float)(first + count) + shift < (float)(size + PLANE_BORDER - 2);
 }
 
-ALWAYS_INLINE bool descend(const struct pattern *p, const struct gray_plane *to,
+ALWAYS_INLINE bool descend(const struct pattern *p, const struct padded_plane *to,
                            struct lk_move *move, float tolerance, bool any_lighting,
                            bool may_be_unknown)
 {
@@ -153,8 +153,8 @@ ALWAYS_INLINE bool descend(const struct pattern *p, const struct gray_plane *to,
     return true;
 }
 
-ALWAYS_INLINE bool align(const struct lk_window *window, const struct gray_plane *from,
-                         const struct gray_plane *to, struct lk_move *move, float tolerance,
+ALWAYS_INLINE bool align(const struct lk_window *window, const struct padded_plane *from,
+                         const struct padded_plane *to, struct lk_move *move, float tolerance,
                          bool may_be_unknown)
 {
     struct pattern p = { .left = (int)lrintf(move->x - 0.5F * (float)(window->width - 1)),
@@ -176,8 +176,8 @@ ALWAYS_INLINE bool align(const struct lk_window *window, const struct gray_plane
     return descend(&p, to, move, tolerance, window->any_lighting, may_be_unknown);
 }
 
-bool PER_ISA(lk_align)(const struct lk_window *window, const struct gray_plane *from,
-                       const struct gray_plane *to, struct lk_move *move, float tolerance)
+bool PER_ISA(lk_align)(const struct lk_window *window, const struct padded_plane *from,
+                       const struct padded_plane *to, struct lk_move *move, float tolerance)
 {
     if (!(fabsf(move->dx) + fabsf(move->dy) < 2 * MAX_SIDE))
         return false;

@@ -8,7 +8,7 @@
 const char *const polarity_names[] = { "both", "dark", "bright", NULL };
 
 struct search {
-    const struct gray_plane *plane;
+    const struct padded_plane *plane;
     const struct mser_settings *settings;
     float darkest, brightest;
     LIST(struct stable_region) found[2];
@@ -129,7 +129,7 @@ static void search_polarity(void *context, int index)
 /* Column by column, which vectorises. A comparison with an unknown is false. */
 static void find_range(struct search *search)
 {
-    const struct gray_plane *plane = search->plane;
+    const struct padded_plane *plane = search->plane;
     float *low = frame_alloc(2 * sizeof(float) * plane->width), *high = low + plane->width;
     for (int x = 0; x < plane->width; x++)
         low[x] = INFINITY, high[x] = -INFINITY;
@@ -155,7 +155,7 @@ static int widest_margin_first(const void *first, const void *second)
     return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : (a->x > b->x) - (a->x < b->x);
 }
 
-struct stable_regions find_stable_regions(const struct gray_plane *plane,
+struct stable_regions find_stable_regions(const struct padded_plane *plane,
                                           const struct mser_settings *settings)
 {
     struct search search = { .plane = plane, .settings = settings };

@@ -1,7 +1,7 @@
 /* Maximally stable extremal regions, after Matas, Chum, Urban and Pajdla. */
 #pragma once
 
-#include "feature/gray_plane.h"
+#include "feature/padded_plane.h"
 
 enum polarity { POLARITY_BOTH, POLARITY_DARK, POLARITY_BRIGHT };
 extern const char *const polarity_names[];
@@ -29,5 +29,5 @@ struct stable_regions {
     size_t count;
 };
 
-struct stable_regions find_stable_regions(const struct gray_plane *plane,
+struct stable_regions find_stable_regions(const struct padded_plane *plane,
                                           const struct mser_settings *settings);

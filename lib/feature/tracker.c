@@ -17,20 +17,20 @@ struct guides {
 
 struct step {
     const struct track_settings *settings;
-    const struct gray_pyramid *from, *to;
+    const struct plane_pyramid *from, *to;
     struct track *tracks;
     const struct guides *guides; /* NULL on the first try */
 };
 
-static bool is_inside(const struct gray_plane *plane, float x, float y)
+static bool is_inside(const struct padded_plane *plane, float x, float y)
 {
     return x >= -0.5F && y >= -0.5F && x <= (float)plane->width - 0.5F &&
            y <= (float)plane->height - 0.5F;
 }
 
 /* A coarse level that has no hold just passes its guess down. */
-static bool follow(const struct lk_window *window, const struct gray_pyramid *from,
-                   const struct gray_pyramid *to, int levels, struct lk_move *move)
+static bool follow(const struct lk_window *window, const struct plane_pyramid *from,
+                   const struct plane_pyramid *to, int levels, struct lk_move *move)
 {
     lk_align_fn *align = ISA_PICK(lk_align);
     for (int level = MIN(levels, from->count) - 1; level > 0; level--) {
@@ -111,7 +111,7 @@ static void step_tracks(void *context, size_t begin, size_t end)
 
 static struct guides choose_guides(const struct tracker *tracker)
 {
-    const struct gray_plane *plane = tracker->last.levels;
+    const struct padded_plane *plane = tracker->last.levels;
     double area = (double)plane->width * plane->height;
     double cell = fmax(2 * sqrt(area / (double)tracker->tracks.count), tracker->settings.window);
     struct guides guides = { (int)(plane->width / cell) + 1, (int)(plane->height / cell) + 1,
@@ -128,7 +128,7 @@ static struct guides choose_guides(const struct tracker *tracker)
     return guides;
 }
 
-static void move_tracks(struct tracker *tracker, const struct gray_pyramid *next)
+static void move_tracks(struct tracker *tracker, const struct plane_pyramid *next)
 {
     struct step step = { &tracker->settings, &tracker->last, next, tracker->tracks.items, NULL };
     size_t count = tracker->tracks.count;
@@ -163,9 +163,9 @@ static void replenish(struct tracker *tracker, struct source *picture)
 void tracker_advance(struct tracker *tracker, struct source *picture)
 {
     const struct image_info *info = &picture->info;
-    const struct gray_plane *last = tracker->last.levels;
-    struct gray_pyramid next =
-        gray_pyramid_build(gray_plane_load(picture), tracker->settings.levels, LEAST_LEVEL_SIDE);
+    const struct padded_plane *last = tracker->last.levels;
+    struct plane_pyramid next =
+        plane_pyramid_build(padded_plane_load(picture), tracker->settings.levels, LEAST_LEVEL_SIDE);
     if (tracker->last.count && (last->width != info->width || last->height != info->height)) {
         WARN_ONCE("%s: the size changes from %dx%d to %dx%d, which ends every track",
                   image_name(info), last->width, last->height, info->width, info->height);
@@ -173,7 +173,7 @@ void tracker_advance(struct tracker *tracker, struct source *picture)
     }
     if (tracker->last.count && tracker->tracks.count)
         move_tracks(tracker, &next);
-    gray_pyramid_free(&tracker->last);
+    plane_pyramid_free(&tracker->last);
     tracker->last = next;
     if (tracker->tracks.count < (size_t)tracker->settings.corners.max_count)
         replenish(tracker, picture);
@@ -181,6 +181,6 @@ void tracker_advance(struct tracker *tracker, struct source *picture)
 
 void tracker_free(struct tracker *tracker)
 {
-    gray_pyramid_free(&tracker->last);
+    plane_pyramid_free(&tracker->last);
     free(tracker->tracks.items);
 }

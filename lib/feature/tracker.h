@@ -1,7 +1,7 @@
 /* Points followed from frame to frame. */
 #pragma once
 
-#include "feature/gray_plane.h"
+#include "feature/padded_plane.h"
 #include "feature/harris.h"
 
 struct track_settings {
@@ -22,7 +22,7 @@ struct tracker {
     struct track_settings settings;
     LIST(struct track) tracks; /* in order of id */
     int64_t next_id;
-    struct gray_pyramid last;
+    struct plane_pyramid last;
 };
 
 /* Starts a track. Before the first frame, the place is in that frame. */

@@ -1,27 +1,27 @@
-#include "feature/gray_plane.h"
+#include "feature/padded_plane.h"
 
 #include "base/threads.h"
 #include "feature/gray.h"
 
-struct gray_plane gray_plane_alloc(int width, int height)
+struct padded_plane padded_plane_alloc(int width, int height)
 {
     /* An odd number of cache lines, so that a column does not crowd into a few cache sets. */
     ptrdiff_t stride = round_up(width + 2 * PLANE_BORDER, MAX_LANES) | MAX_LANES;
     size_t count = (size_t)stride * (height + 2 * PLANE_BORDER);
     float *buffer = buffer_alloc(count * sizeof(float));
     memset(buffer + count, 0, BUFFER_SLACK);
-    return (struct gray_plane){ width, height, stride, buffer + PLANE_BORDER * (stride + 1),
+    return (struct padded_plane){ width, height, stride, buffer + PLANE_BORDER * (stride + 1),
                                 false };
 }
 
-void gray_plane_free(struct gray_plane *plane)
+void padded_plane_free(struct padded_plane *plane)
 {
     if (plane->origin)
         buffer_free(plane_row(plane, -PLANE_BORDER) - PLANE_BORDER);
     plane->origin = NULL;
 }
 
-void gray_plane_pad(const struct gray_plane *plane, struct span rows)
+void fill_plane_border(const struct padded_plane *plane, struct span rows)
 {
     for (int y = rows.begin; y < rows.end; y++) {
         float *row = plane_row(plane, y), first = row[0], last = row[plane->width - 1];
@@ -42,16 +42,16 @@ void gray_plane_pad(const struct gray_plane *plane, struct span rows)
 
 static void load_band(const struct source *self, struct span rows)
 {
-    const struct gray_plane *plane = self->state;
+    const struct padded_plane *plane = self->state;
     for (int y = rows.begin; y < rows.end; y++)
         load_gray_run(plane_row(plane, y), self->input, y, 0, plane->width);
-    gray_plane_pad(plane, rows);
+    fill_plane_border(plane, rows);
 }
 
-struct gray_plane gray_plane_load(struct source *picture)
+struct padded_plane padded_plane_load(struct source *picture)
 {
     check_holdable(image_name(&picture->info), &picture->info);
-    struct gray_plane plane = gray_plane_alloc(picture->info.width, picture->info.height);
+    struct padded_plane plane = padded_plane_alloc(picture->info.width, picture->info.height);
     plane.may_be_unknown = picture->info.type == SAMPLE_FLOAT;
     source_keep(picture);
     source_scan((struct stage){ .input = picture, .run = load_band, .state = &plane });
@@ -59,8 +59,8 @@ struct gray_plane gray_plane_load(struct source *picture)
 }
 
 struct filling {
-    const struct gray_plane *plane;
-    void (*run)(const struct gray_plane *plane, struct span rows, const void *context);
+    const struct padded_plane *plane;
+    void (*run)(const struct padded_plane *plane, struct span rows, const void *context);
     const void *context;
 };
 
@@ -69,11 +69,11 @@ static void fill_rows(void *context, size_t begin, size_t end)
     const struct filling *filling = context;
     struct span rows = { (int)begin, (int)end };
     filling->run(filling->plane, rows, filling->context);
-    gray_plane_pad(filling->plane, rows);
+    fill_plane_border(filling->plane, rows);
 }
 
-void gray_plane_fill(const struct gray_plane *plane,
-                     void (*run)(const struct gray_plane *plane, struct span rows,
+void padded_plane_fill(const struct padded_plane *plane,
+                     void (*run)(const struct padded_plane *plane, struct span rows,
                                  const void *context),
                      const void *context)
 {
@@ -82,23 +82,23 @@ void gray_plane_fill(const struct gray_plane *plane,
                     &(struct filling){ plane, run, context });
 }
 
-struct gray_pyramid gray_pyramid_build(struct gray_plane base, int most_levels, int least_side)
+struct plane_pyramid plane_pyramid_build(struct padded_plane base, int most_levels, int least_side)
 {
-    struct gray_pyramid pyramid = { 1, { base } };
+    struct plane_pyramid pyramid = { 1, { base } };
     for (; pyramid.count < MIN(most_levels, MAX_PYRAMID_LEVELS); pyramid.count++) {
-        struct gray_plane *half = &pyramid.levels[pyramid.count], *whole = half - 1;
+        struct padded_plane *half = &pyramid.levels[pyramid.count], *whole = half - 1;
         int width = divide_up(whole->width, 2), height = divide_up(whole->height, 2);
         if (MIN(width, height) < least_side)
             break;
-        *half = gray_plane_alloc(width, height);
+        *half = padded_plane_alloc(width, height);
         half->may_be_unknown = base.may_be_unknown;
-        gray_plane_fill(half, ISA_PICK(halve_plane_rows), whole);
+        padded_plane_fill(half, ISA_PICK(halve_plane_rows), whole);
     }
     return pyramid;
 }
 
-void gray_pyramid_free(struct gray_pyramid *pyramid)
+void plane_pyramid_free(struct plane_pyramid *pyramid)
 {
     while (pyramid->count)
-        gray_plane_free(&pyramid->levels[--pyramid->count]);
+        padded_plane_free(&pyramid->levels[--pyramid->count]);
 }

@@ -1,8 +1,8 @@
-#include "feature/gray_plane.h"
+#include "feature/padded_plane.h"
 
 #include <math.h>
 
-static float halve_known(const struct gray_plane *whole, int x, int y)
+static float halve_known(const struct padded_plane *whole, int x, int y)
 {
     static const float weights[] = { 1, 4, 6, 4, 1 };
     float sum = 0, total = 0;
@@ -16,10 +16,10 @@ static float halve_known(const struct gray_plane *whole, int x, int y)
     return sum / total;
 }
 
-void PER_ISA(halve_plane_rows)(const struct gray_plane *half, struct span rows, const void *context)
+void PER_ISA(halve_plane_rows)(const struct padded_plane *half, struct span rows, const void *context)
 {
     enum { RUN = 512 };
-    const struct gray_plane *whole = context;
+    const struct padded_plane *whole = context;
     ptrdiff_t down = whole->stride;
     for (ptrdiff_t y = rows.begin; y < rows.end; y++) {
         float *restrict out = plane_row(half, y), sums[2 * RUN + 4];
