@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 #include "draw/canvas.h"
 #include "feature/tracker.h"
-#include "io/table_reader.h"
+#include "feature/point_stream.h"
 
 enum { MAX_TRAIL = 1000 };
 
@@ -46,26 +46,16 @@ static const struct cli_tool tool = {
     .options = options,
 };
 
-/* Of a table that covers several images, those of the first. */
-static void read_points(const struct image_info *frame)
+static void start_from_table(const struct image_stream *stream, const struct image_info *frame)
 {
-    struct table_reader *table = table_open(points_path);
-    int x_column = table_require(table, "x"), y_column = table_require(table, "y");
-    int image_column = table_find(table, "image");
-    char *first = NULL;
-    while (table_next(table)) {
-        const char *image = image_column < 0 ? "" : table_text(table, image_column);
-        first = first ? first : xprintf("%s", image);
-        if (strcmp(image, first) != 0)
-            break;
-        double x = table_real(table, x_column), y = table_real(table, y_column);
-        if (!(x >= -0.5 && y >= -0.5 && x <= frame->width - 0.5 && y <= frame->height - 0.5))
-            table_fail(table, "(%g, %g) is outside the %dx%d frame", x, y, frame->width,
-                       frame->height);
-        tracker_add(&tracker, (float)x, (float)y);
-    }
-    free(first);
-    table_close(table);
+    struct point_stream points = point_stream_open(points_path);
+    struct feature_set set = point_stream_read(&points, stream, frame);
+    if (!set.count && !tracker.settings.corners.max_count)
+        fail_at(points_path, 0, "there are no points for the first frame");
+    for (size_t i = 0; i < set.count; i++)
+        tracker_add(&tracker, set.points[i].x, set.points[i].y);
+    feature_set_free(&set);
+    point_stream_close(&points, false);
 }
 
 static void list_tracks(struct cli_run *run)
@@ -139,7 +129,7 @@ static void draw_tracks(struct sink *sink, struct source *picture)
 static void process(struct cli_run *run, struct source *picture)
 {
     if (points_path && run->stream.frame == 0)
-        read_points(&picture->info);
+        start_from_table(&run->stream, &picture->info);
     tracker_advance(&tracker, picture);
     if (is_table_format(run->sink.format))
         list_tracks(run);

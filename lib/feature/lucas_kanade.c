@@ -18,3 +18,14 @@ void lk_window_free(struct lk_window *window)
 {
     buffer_free(window->work);
 }
+
+bool lk_polish(const struct lk_window *window, const struct padded_plane *from,
+               const struct padded_plane *to, struct lk_move *move)
+{
+    struct lk_move polished = *move;
+    if (!ISA_PICK(lk_align)(window, from, to, &polished, 0.002F))
+        return false;
+    if (fabsf(polished.dx - move->dx) < 1 && fabsf(polished.dy - move->dy) < 1)
+        *move = polished;
+    return true;
+}

@@ -26,3 +26,7 @@ struct lk_move {
 typedef bool lk_align_fn(const struct lk_window *window, const struct padded_plane *from,
                          const struct padded_plane *to, struct lk_move *move, float tolerance);
 ISA_DECLARE(lk_align_fn, lk_align);
+
+/* The same from the best whole pixel. If the answer is not within a pixel, the guess is kept. */
+bool lk_polish(const struct lk_window *window, const struct padded_plane *from,
+               const struct padded_plane *to, struct lk_move *move);

@@ -9,7 +9,7 @@ enum { MOST_STEPS = 20 };
 
 /* The part of the window that is inside both planes, and weighted means over it of its values t
  * and gradients x and y. Values have `pivot` taken off, to keep the precision of squares. */
-struct pattern {
+struct moments {
     int left, top, width, height;
     const vfloat *terms; /* w, w t, w x and w y, down each column of vectors */
     float pivot, per_weight;
@@ -33,7 +33,7 @@ ALWAYS_INLINE vfloat where(vint mask, vfloat v)
     return (vfloat)(mask & (vint)v);
 }
 
-ALWAYS_INLINE void measure(struct pattern *p, const struct padded_plane *from, const float *across,
+ALWAYS_INLINE void measure(struct moments *p, const struct padded_plane *from, const float *across,
                            const float *down, vfloat *terms, bool may_be_unknown)
 {
     vfloat first[4] = { 0 }, second[4] = { 0 }, third[4] = { 0 };
@@ -65,7 +65,7 @@ ALWAYS_INLINE void measure(struct pattern *p, const struct padded_plane *from, c
 }
 
 /* Weighted means of the second plane's values s: of s, s t, s x and s y, and of s s. */
-ALWAYS_INLINE vquad compare(const struct pattern *p, const struct padded_plane *to, float dx,
+ALWAYS_INLINE vquad compare(const struct moments *p, const struct padded_plane *to, float dx,
                             float dy, float *ss, bool may_be_unknown)
 {
     float whole_x = floorf(dx), whole_y = floorf(dy), part_x = dx - whole_x, part_y = dy - whole_y;
@@ -91,7 +91,7 @@ ALWAYS_INLINE vquad compare(const struct pattern *p, const struct padded_plane *
 }
 
 /* Moments about the means, and then of the gradients less their share of t. */
-ALWAYS_INLINE void discount_lighting(struct pattern *p)
+ALWAYS_INLINE void discount_lighting(struct moments *p)
 {
     p->tx -= p->t * p->x;
     p->ty -= p->t * p->y;
@@ -115,7 +115,7 @@ ALWAYS_INLINE bool is_readable(int first, int count, float shift, int size)
            (float)(first + count) + shift < (float)(size + PLANE_BORDER - 2);
 }
 
-ALWAYS_INLINE bool descend(const struct pattern *p, const struct padded_plane *to,
+ALWAYS_INLINE bool descend(const struct moments *p, const struct padded_plane *to,
                            struct lk_move *move, float tolerance, bool any_lighting,
                            bool may_be_unknown)
 {
@@ -157,7 +157,7 @@ ALWAYS_INLINE bool align(const struct lk_window *window, const struct padded_pla
                          const struct padded_plane *to, struct lk_move *move, float tolerance,
                          bool may_be_unknown)
 {
-    struct pattern p = { .left = (int)lrintf(move->x - 0.5F * (float)(window->width - 1)),
+    struct moments p = { .left = (int)lrintf(move->x - 0.5F * (float)(window->width - 1)),
                          .top = (int)lrintf(move->y - 0.5F * (float)(window->height - 1)),
                          .width = window->width,
                          .height = window->height,
