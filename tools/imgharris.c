@@ -86,8 +86,8 @@ int main(int argc, char **argv)
 {
     struct cli cli = cli_parse(&tool, argc, argv);
     cli_only_with(&settings.k, score == SCORE_HARRIS, "to --score harris");
-    if (laplace && settings.sigma < 1.2)
-        fail_usage("with --laplace, --sigma must be at least 1.2");
+    if (laplace && settings.sigma < 1)
+        fail_usage("with --laplace, --sigma must be at least 1");
     settings.score = (enum corner_score)score;
     return cli_each_frame(&cli, process);
 }

@@ -12,6 +12,8 @@
 
 static const double SHRINK = 1.2599210498948732; /* the cube root of 2 */
 static const double CAMERA_BLUR = 0.5;
+/* In sigmas of the window. Points repeat better with these than with less blur. */
+static const double GRADIENT_BLUR = 0.75, LAPLACIAN_SCALE = 1.2;
 
 struct level {
     struct source *gray;
@@ -47,6 +49,7 @@ static void select_scales(void *context, size_t begin, size_t end)
     laplacian_fn *laplacian = ISA_PICK(laplacian_at);
     for (size_t i = begin; i < end; i++) {
         struct keypoint *corner = &level->corners.items[i];
+        corner->scale *= (float)LAPLACIAN_SCALE;
         float sizes[3], scale = (float)(corner->scale / SHRINK);
         for (int k = 0; k < 3; k++, scale *= (float)SHRINK) {
             float sigma = sqrtf(scale * scale - (float)(level->blur * level->blur));
@@ -67,8 +70,7 @@ struct keypoints find_scaled_corners(struct source *picture, const struct corner
 {
     struct harris harris = harris_prepare(picture, settings);
     bool has_unknowns = picture->info.type == SAMPLE_FLOAT;
-    /* With the blur of Sobel's filter, gradients are at 0.7 of the window's scale. */
-    double blur = 0.55 * settings->sigma;
+    double blur = GRADIENT_BLUR * settings->sigma;
     source_keep(picture);
     struct level level = { .gray = gray_levels(picture), .blur = blur, .pixel = 1 };
     level = next_level(level, sqrt(blur * blur - CAMERA_BLUR * CAMERA_BLUR), 1, has_unknowns);

@@ -1,7 +1,7 @@
 #include "base/simd.h"
 #include "feature/harris_bands.h"
 
-enum { MOST_TAPS = 10 * MAX_CORNER_SIGMA + 2 * MAX_LANES };
+enum { MOST_TAPS = 13 * MAX_CORNER_SIGMA + 2 * MAX_LANES };
 
 /* A Gaussian and its second derivative, the second corrected so that it ignores a constant. */
 struct taps {

@@ -15,6 +15,7 @@ struct search {
 };
 
 struct verdict {
+    int32_t largest_child; /* or -1 */
     float variation;
     bool stable;
 };
@@ -28,14 +29,18 @@ static const struct extremal_region *parent_of(const struct component_tree *tree
                                                                        : &all[region->parent];
 }
 
-static float variation_of(const struct component_tree *tree, const struct extremal_region *region,
-                          int delta)
+/* The growth in area from `delta` below the middle of the region's own levels to as far above. */
+static float variation_of(const struct component_tree *tree, const struct verdict *verdicts,
+                          int32_t index, int delta)
 {
-    const struct extremal_region *grown = region;
-    for (const struct extremal_region *next;
-         (next = parent_of(tree, grown)) && next->level <= region->level + delta;)
+    const struct extremal_region *all = tree->regions.items, *region = &all[index];
+    const struct extremal_region *grown = region, *next = parent_of(tree, region);
+    int middle = (region->level + (next ? next->level - 1 : TOP_LEVEL)) / 2;
+    for (; next && next->level <= middle + delta; next = parent_of(tree, grown))
         grown = next;
-    return (float)(grown->area - region->area) / (float)region->area;
+    while (index >= 0 && all[index].level > middle - delta)
+        index = verdicts[index].largest_child;
+    return (float)(grown->area - (index < 0 ? 0 : all[index].area)) / (float)region->area;
 }
 
 static int margin_of(const struct component_tree *tree, const struct extremal_region *region,
@@ -53,15 +58,20 @@ static void find_minima(const struct component_tree *tree, const struct mser_set
 {
     const struct extremal_region *all = tree->regions.items;
     int delta = MAX((int)lrint(settings->delta * TOP_LEVEL), 1);
-    for (size_t i = 0; i < tree->regions.count; i++) {
-        float variation = variation_of(tree, &all[i], delta);
-        verdicts[i] = (struct verdict){ variation, variation <= settings->max_variation &&
-                                                       all[i].area <= settings->max_area &&
-                                                       parent_of(tree, &all[i]) };
+    for (size_t i = 0; i < tree->regions.count; i++)
+        verdicts[i].largest_child = -1;
+    for (int32_t i = 0; (size_t)i < tree->regions.count; i++) {
+        if (!parent_of(tree, &all[i]))
+            continue;
+        int32_t *largest = &verdicts[all[i].parent].largest_child;
+        *largest = *largest < 0 || all[i].area > all[*largest].area ? i : *largest;
+        verdicts[i].variation = variation_of(tree, verdicts, i, delta);
+        verdicts[i].stable = verdicts[i].variation <= settings->max_variation &&
+                             all[i].area >= settings->min_area && all[i].area <= settings->max_area;
     }
     for (size_t i = 0; i < tree->regions.count; i++) {
         int32_t parent = all[i].parent;
-        if (!parent_of(tree, &all[i]) || all[parent].area >= 2 * (uint64_t)all[i].area)
+        if (!parent_of(tree, &all[i]) || !parent_of(tree, &all[parent]) || all[parent].area >= 2 * (uint64_t)all[i].area)
             continue;
         verdicts[verdicts[i].variation < verdicts[parent].variation ? (size_t)parent : i].stable =
             false;
@@ -108,7 +118,7 @@ static void search_polarity(void *context, int index)
     bool bright = index || settings->polarity == POLARITY_BRIGHT;
     struct component_tree tree = component_tree_build(
         search->plane, bright ? search->brightest : search->darkest,
-        bright ? search->darkest : search->brightest, (uint32_t)ceil(settings->min_area));
+        bright ? search->darkest : search->brightest, (uint32_t)(settings->min_area * fmax(1 - settings->max_variation, 0)));
     struct verdict *verdicts = xcalloc(tree.regions.count + 1, sizeof *verdicts);
     find_minima(&tree, settings, verdicts);
     drop_duplicates(&tree, settings->min_diversity, verdicts);

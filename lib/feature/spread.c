@@ -40,6 +40,11 @@ static int cell_of(float coordinate, const struct grid *grid, int cells)
     return CLAMP((int)(coordinate * grid->per_cell), 0, cells - 1);
 }
 
+static bool are_of_a_size(const struct keypoint *a, const struct keypoint *b)
+{
+    return MAX(a->scale, b->scale) <= 1.2F * MIN(a->scale, b->scale);
+}
+
 static bool is_crowded(const struct grid *grid, const struct keypoint *point, double distance)
 {
     int column = cell_of(point->x, grid, grid->columns), row = cell_of(point->y, grid, grid->rows);
@@ -47,9 +52,9 @@ static bool is_crowded(const struct grid *grid, const struct keypoint *point, do
         for (int i = MAX(column - 1, 0); i <= MIN(column + 1, grid->columns - 1); i++) {
             for (uint32_t at = grid->first[(size_t)j * grid->columns + i]; at;
                  at = grid->next[at - 1]) {
-                double dx = grid->points.items[at - 1].x - point->x,
-                       dy = grid->points.items[at - 1].y - point->y;
-                if (dx * dx + dy * dy < distance * distance)
+                const struct keypoint *other = &grid->points.items[at - 1];
+                double dx = other->x - point->x, dy = other->y - point->y;
+                if (dx * dx + dy * dy < distance * distance && are_of_a_size(point, other))
                     return true;
             }
         }

@@ -6,7 +6,7 @@
 struct spread_rule {
     int width, height;
     int max_count;
-    double min_distance; /* never closer than this */
+    double min_distance; /* points of about the same scale are never closer than this */
     /* While there are enough candidates, points also keep this fraction of the spacing that
      * max_count points would have on a square grid. */
     double spread;

@@ -154,7 +154,7 @@ static void replenish(struct tracker *tracker, struct source *picture)
     settings.taken = (struct keypoints){ frame_alloc(count * sizeof(struct keypoint)), count };
     for (size_t i = 0; i < count; i++)
         settings.taken.items[i] =
-            (struct keypoint){ .x = tracker->tracks.items[i].x, .y = tracker->tracks.items[i].y };
+(struct keypoint){ tracker->tracks.items[i].x, tracker->tracks.items[i].y, 0, (float)settings.sigma };
     struct keypoints corners = find_corners(picture, &settings);
     for (size_t i = 0; i < corners.count; i++)
         tracker_add(tracker, corners.items[i].x, corners.items[i].y);
