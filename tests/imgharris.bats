@@ -67,3 +67,32 @@ closest_pair() {
     draw_box | tee a.pgm >b.pgm
     assert_equal "$(imgharris -f json a.pgm b.pgm | jq -r .image | uniq | xargs)" 'a.pgm b.pgm'
 }
+
+@test "--laplace gives a Gaussian spot its sigma, and a disc its radius over the root of 2" {
+    for sigma in 2.5 4 7; do
+        draw_gray 120 120 "250 * exp(-((x - 60.3) ^ 2 + (y - 58) ^ 2) / 2 / $sigma ^ 2)" |
+            imgharris --laplace --max 1 -f tsv >spot
+        assert_near "$(column x <spot)" 60.3 "$(awk "BEGIN { print $sigma / 8 }")"
+        assert_near "$(column y <spot)" 58 "$(awk "BEGIN { print $sigma / 8 }")"
+        assert_near "$(awk -v s=$sigma 'NR == 2 { print $4 / s }' spot)" 1 0.06
+    done
+    draw_gray 120 120 '((x - 60) ^ 2 + (y - 60) ^ 2 < 100) * 200' | imgharris -l -n 1 -f tsv >disc
+    assert_near "$(column scale <disc)" 7.07 0.4
+}
+
+@test "--laplace points and scales follow a turn and a zoom" {
+    load texture
+    texture 120 120 | imgharris -l -n 40 -f tsv >first
+    texture 240 240 0 0.5 0 -0.5 0 119.5 | imgharris -l -f tsv >second
+    awk 'FNR == 1 { next } NR == FNR { x[NR] = $3 / 2; y[NR] = 119.5 - $2 / 2; s[NR] = $4 / 2; next }
+        { all++; for (i in x) if ((x[i] - $2) ^ 2 + (y[i] - $3) ^ 2 < 1 && (s[i] / $4 - 1) ^ 2 < 0.01) {
+            again++; break } }
+        END { print again, all; exit all < 20 || again < 0.8 * all }' second first
+}
+
+@test "--laplace finds nothing in a flat picture, and draws rings to scale" {
+    assert_equal "$(pgmmake 0.37 90 90 | pamtopfm | imgharris -l -f tsv)" $'image\tx\ty\tscale\tresponse'
+    draw_gray 120 120 '((x - 60) ^ 2 + (y - 60) ^ 2 < 100) * 200' | imgharris -l -n 1 >drawn.ppm
+    read -r red green _ < <(pamcut 70 60 1 1 drawn.ppm | samples)
+    assert [ $((green - red)) -gt 100 ]
+}

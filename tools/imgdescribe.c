@@ -4,7 +4,9 @@
 
 enum { ORIENT_AUTO, ORIENT_FIND, ORIENT_UPRIGHT };
 static const char *const orient_names[] = { "auto", "find", "upright", NULL };
-static const char *const kind_names[] = { "sift", "patch", "histogram", "hog", "shape-context", NULL };
+static const char *const kind_names[] = {
+    "sift", "patch", "histogram", "hog", "shape-context", NULL
+};
 
 static int kind = DESCRIPTOR_SIFT, orient = ORIENT_AUTO, step = 8, patch_side = 32;
 static struct descriptor_settings settings = { .side = DEFAULT_PATCH_SIDE,
@@ -21,13 +23,16 @@ static const struct cli_option options[] = {
     { 0, "step", "PIXELS", "between points of the grid", CLI_INTEGER(&step, 1, MAX_SIDE) },
     { 's', "scale", "PIXELS", "a fifteenth of a patch's side; if given, it overrides the table's",
       CLI_REAL(&scale, 0.1, 10000) },
-    { 0, "orient", "HOW", "auto takes a table's angles or else finds them, and leaves a grid upright",
+    { 0, "orient", "HOW",
+      "auto takes a table's angles or else finds them, and leaves a grid upright",
       CLI_CHOICE(&orient, orient_names) },
     { 0, "side", "N", "for patch: samples along a side",
       CLI_INTEGER(&settings.side, 2, MAX_PATCH_SIDE) },
-    { 0, "bins", "N", "for histogram: how many", CLI_INTEGER(&settings.bins, 2, MAX_HISTOGRAM_BINS) },
+    { 0, "bins", "N", "for histogram: how many",
+      CLI_INTEGER(&settings.bins, 2, MAX_HISTOGRAM_BINS) },
     { 0, "patches", "FILE", "also write each point's patch, as a stream", CLI_FILE(&patches_path) },
-    { 0, "patch-size", "PIXELS", "side of those patches", CLI_INTEGER(&patch_side, 2, MAX_PATCH_SIDE) },
+    { 0, "patch-size", "PIXELS", "side of those patches",
+      CLI_INTEGER(&patch_side, 2, MAX_PATCH_SIDE) },
     { 0 }
 };
 
@@ -52,7 +57,8 @@ static void describe(struct cli_run *run, struct feature_set *set,
 {
     bool upright = orient == ORIENT_UPRIGHT || (orient == ORIENT_AUTO && !points_path);
     bool overrides = cli_given(&scale);
-    for (struct feature *point = set->points; set->count && point < set->points + set->count; point++) {
+    for (struct feature *point = set->points; set->count && point < set->points + set->count;
+         point++) {
         point->scale = overrides || isnan(point->scale) ? (float)scale : point->scale;
         point->angle = upright ? 0 : orient == ORIENT_FIND ? NAN : point->angle;
         point->response = isnan(point->response) ? 0 : point->response;

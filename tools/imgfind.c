@@ -10,7 +10,8 @@ static struct block_settings blocks = { .reach = 16 };
 static const struct cli_option options[] = {
     { 0, "score", "SCORE", "normalised correlation or mean squared difference",
       CLI_CHOICE(&score, match_score_names) },
-    { 'n', "max", "N", "the most matches in a frame", CLI_INTEGER(&max_count, 1, MAX_MESH_ELEMENTS) },
+    { 'n', "max", "N", "the most matches in a frame",
+      CLI_INTEGER(&max_count, 1, MAX_MESH_ELEMENTS) },
     { 0, "min-score", "SCORE", "for ncc: the worst to accept", CLI_REAL(&min_score, -1, 1) },
     { 0, "max-score", "SCORE", "for ssd: the worst to accept", CLI_REAL(&max_score, 0, INFINITY) },
     { 0, "gray", NULL, "compare a template by luma alone, which is quicker", CLI_FLAG(&gray) },
@@ -47,7 +48,8 @@ static void report_boxes(struct cli_run *run, struct source *picture, struct tem
     struct pen pen = marking_pen(&picture->info);
     for (const struct template_match *at = found.items; at < found.items + found.count; at++) {
         if (!table) {
-            canvas_box(canvas, (struct spot){ at->x, at->y }, box->width, box->height, rim_pen(pen));
+            canvas_box(canvas, (struct spot){ at->x, at->y }, box->width, box->height,
+                       rim_pen(pen));
             canvas_box(canvas, (struct spot){ at->x, at->y }, box->width, box->height, pen);
             continue;
         }
@@ -70,7 +72,8 @@ static void find_template(struct cli_run *run, struct source *picture)
         match_count++;
         return;
     }
-    struct template_matches found = template_find(&pattern, picture, score, blocks.limit, max_count);
+    struct template_matches found =
+        template_find(&pattern, picture, score, blocks.limit, max_count);
     match_count += found.count;
     best_merit = fmaxf(best_merit, match_merit(score, found.best_score));
     report_boxes(run, picture, found);
@@ -113,9 +116,11 @@ static void find_blocks(const struct cli *cli)
             fail_at(image_name(info), 0, "%dx%d holds no block of %d", info->width, info->height,
                     blocks.side);
         struct padded_plane frame = padded_plane_load(picture);
-        if (run.stream.frame && (frame.width != last_frame.width || frame.height != last_frame.height))
+        if (run.stream.frame &&
+            (frame.width != last_frame.width || frame.height != last_frame.height))
             fail_at(image_name(info), 0, "frame %ld is %dx%d, but the one before is %dx%d",
-                    run.stream.frame, frame.width, frame.height, last_frame.width, last_frame.height);
+                    run.stream.frame, frame.width, frame.height, last_frame.width,
+                    last_frame.height);
         if (run.stream.frame)
             report_moves(&run, picture, match_blocks(&last_frame, &frame, &blocks));
         padded_plane_free(&last_frame);

@@ -7,8 +7,11 @@ static int polarity = POLARITY_BOTH, descriptor = DESCRIPTOR_SIFT, patch_side = 
 static double max_share = 0.25, extent = 3;
 static const char *patches_path;
 static struct sink patches;
-static struct mser_settings settings = { .delta = 0.02, .max_variation = 0.25,
-    .min_diversity = 0.2, .min_area = 30, .max_count = MAX_MESH_ELEMENTS + 1 };
+static struct mser_settings settings = { .delta = 0.02,
+                                         .max_variation = 0.25,
+                                         .min_diversity = 0.2,
+                                         .min_area = 30,
+                                         .max_count = MAX_MESH_ELEMENTS + 1 };
 
 static const struct cli_option options[] = {
     { 'n', "max", "N", "keep only the most stable regions",
@@ -67,15 +70,15 @@ static void draw_regions(struct sink *sink, struct source *picture, struct stabl
 static void list_regions(struct cli_run *run, struct stable_regions regions,
                          struct feature_set *set)
 {
-    static const char *const names[] = { "major", "minor", "area", "polarity", "variation",
-                                         "orientation", NULL };
+    static const char *const names[] = { "major",     "minor",       "area", "polarity",
+                                         "variation", "orientation", NULL };
     enum { EXTRAS = COUNT(names) - 1 };
     float *values = frame_alloc(sizeof(float) * EXTRAS * regions.count);
     for (size_t i = 0; i < regions.count; i++) {
         const struct stable_region *region = &regions.items[i];
-        float row[EXTRAS] = { region->major, region->minor, (float)region->area,
-                              region->bright ? 1 : -1, region->variation,
-                              roundf(100 * set->points[i].angle) / 100 };
+        float row[EXTRAS] = { region->major,       region->minor,
+                              (float)region->area, region->bright ? 1 : -1,
+                              region->variation,   roundf(100 * set->points[i].angle) / 100 };
         memcpy(values + EXTRAS * i, row, sizeof row);
         set->points[i].angle = degrees(region->angle);
     }

@@ -1,16 +1,20 @@
 #include "cli/cli.h"
 #include "draw/canvas.h"
-#include "feature/tracker.h"
 #include "feature/point_stream.h"
+#include "feature/tracker.h"
 
 enum { MAX_TRAIL = 1000 };
 
-static struct tracker tracker = {
-    .settings = { .window = 16, .levels = MAX_PYRAMID_LEVELS + 1, .max_error = 1,
-                  .min_likeness = 0.7,
-                  .corners = { .score = SCORE_MIN_EIGEN, .sigma = 1.5, .threshold = 0.1,
-                               .min_distance = 7, .spread = 0.4, .max_count = 500 } }
-};
+static struct tracker tracker = { .settings = { .window = 16,
+                                                .levels = MAX_PYRAMID_LEVELS + 1,
+                                                .max_error = 1,
+                                                .min_likeness = 0.7,
+                                                .corners = { .score = SCORE_MIN_EIGEN,
+                                                             .sigma = 1.5,
+                                                             .threshold = 0.1,
+                                                             .min_distance = 7,
+                                                             .spread = 0.4,
+                                                             .max_count = 500 } } };
 static const char *points_path;
 static bool moves;
 static int trail = 10;
@@ -60,8 +64,11 @@ static void start_from_table(const struct image_stream *stream, const struct ima
 
 static void list_tracks(struct cli_run *run)
 {
-    static const char *const places[] = { "image", "track", "x", "y", "age", "error", "score", NULL };
-    static const char *const steps[] = { "image", "track", "x1", "y1", "x2", "y2", "age", "error", "score", NULL };
+    static const char *const places[] = {
+        "image", "track", "x", "y", "age", "error", "score", NULL
+    };
+    static const char *const steps[] = { "image", "track", "x1",    "y1",    "x2",
+                                         "y2",    "age",   "error", "score", NULL };
     struct table_writer *table = sink_table(&run->sink, moves ? steps : places);
     const char *name = stream_still_name(&run->stream);
     for (size_t i = 0; i < tracker.tracks.count; i++) {

@@ -30,7 +30,8 @@ static void match_range(void *context, size_t begin, size_t end)
         if (match_merit(settings->score, found.score) >=
                 match_merit(settings->score, settings->limit) &&
             lk_polish(&window, job->from, job->to, &move))
-            job->grid.moves[i] = (struct block_move){ move.x, move.y, move.dx, move.dy, found.score };
+            job->grid.moves[i] =
+                (struct block_move){ move.x, move.y, move.dx, move.dy, found.score };
     }
     lk_window_free(&window);
     buffer_free(work);
@@ -40,9 +41,12 @@ struct block_grid match_blocks(const struct padded_plane *from, const struct pad
                                const struct block_settings *settings)
 {
     int across = from->width - settings->side, down = from->height - settings->side;
-    struct matching job = { .from = from, .to = to, .settings = settings,
+    struct matching job = { .from = from,
+                            .to = to,
+                            .settings = settings,
                             .grid = { .step = settings->step },
-                            .left = across % settings->step / 2, .top = down % settings->step / 2 };
+                            .left = across % settings->step / 2,
+                            .top = down % settings->step / 2 };
     if (across < 0 || down < 0)
         return job.grid;
     job.grid.columns = across / settings->step + 1;
@@ -63,7 +67,8 @@ static void flow_band(const struct source *self, struct span rows)
     const struct block_grid *grid = self->state;
     for (int y = rows.begin; y < rows.end; y++) {
         const struct block_move *moves =
-            grid->moves + (size_t)nearest_block(grid, y, grid->moves->y, grid->rows) * grid->columns;
+            grid->moves +
+            (size_t)nearest_block(grid, y, grid->moves->y, grid->rows) * grid->columns;
         float *out = (float *)self->row[y];
         for (int x = 0; x < self->info.width; x++) {
             const struct block_move *move = moves + nearest_block(grid, x, moves->x, grid->columns);
@@ -75,7 +80,12 @@ static void flow_band(const struct source *self, struct span rows)
 
 struct source *block_flow(const struct block_grid *grid, int width, int height)
 {
-    struct image_info info = { .width = width, .height = height, .channels = 2,
-                               .type = SAMPLE_FLOAT, .maxval = 1, .kind = KIND_FLOW };
-    return source_new(&(struct stage){ .info = info, .run = flow_band, .state = FRAME_COPY(*grid) });
+    struct image_info info = { .width = width,
+                               .height = height,
+                               .channels = 2,
+                               .type = SAMPLE_FLOAT,
+                               .maxval = 1,
+                               .kind = KIND_FLOW };
+    return source_new(
+        &(struct stage){ .info = info, .run = flow_band, .state = FRAME_COPY(*grid) });
 }

@@ -10,7 +10,7 @@ struct block_settings {
 };
 
 struct block_move {
-    float x, y; /* the block's centre */
+    float x, y;          /* the block's centre */
     float dx, dy, score; /* NaN if it is flat, has unknowns, could slide, or misses the limit */
 };
 

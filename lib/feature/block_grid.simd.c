@@ -14,8 +14,8 @@ struct block_search {
     float energy;
 };
 
-static bool load_block(struct block_search *at, const struct padded_plane *from, int left,
-                       int top, float *mean)
+static bool load_block(struct block_search *at, const struct padded_plane *from, int left, int top,
+                       float *mean)
 {
     float pivot = plane_row(from, top)[left];
     vfloat sum = { 0 }, squares = { 0 };
@@ -112,7 +112,8 @@ static void choose_move(struct block_move *move, const struct block_search *at,
             for (int r = 0; r < MIN(ROWS, at->down - top); r++) {
                 float dy = (float)(at->top + top + r);
                 vfloat spread = squares[r] - sums[r] * sums[r] * per_pixel;
-                vfloat merit = score == MATCH_NCC
+                vfloat merit =
+                    score == MATCH_NCC
                         ? products[r] / vsqrt(at->energy * vmax(spread, 1e-5F * squares[r]))
                         : (2 * products[r] - squares[r] - at->energy) * per_pixel;
                 vfloat bid = merit - toll * (vabs(dx) + fabsf(dy));
@@ -136,9 +137,14 @@ void PER_ISA(search_block)(struct block_move *move, const struct padded_plane *f
 {
     ptrdiff_t stride = block_work_side(settings), room = stride * stride;
     int side = settings->side, reach = settings->reach;
-    struct block_search at = { .side = side, .stride = stride, .left = -MIN(reach, left),
-                                 .top = -MIN(reach, top), .block = work, .area = work + room,
-                                 .sums = work + 2 * room, .squares = work + 3 * room };
+    struct block_search at = { .side = side,
+                               .stride = stride,
+                               .left = -MIN(reach, left),
+                               .top = -MIN(reach, top),
+                               .block = work,
+                               .area = work + room,
+                               .sums = work + 2 * room,
+                               .squares = work + 3 * room };
     at.across = MIN(reach, to->width - side - left) - at.left + 1;
     at.down = MIN(reach, to->height - side - top) - at.top + 1;
     float mean;

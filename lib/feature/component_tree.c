@@ -144,8 +144,8 @@ static void pour(struct flood *flood)
         record(flood, flood->basin);
 }
 
-struct component_tree component_tree_build(const struct padded_plane *plane, float first, float last,
-                                           uint32_t least_area)
+struct component_tree component_tree_build(const struct padded_plane *plane, float first,
+                                           float last, uint32_t least_area)
 {
     struct flood flood = { .stride = (size_t)plane->width + 1, .least_area = least_area };
     flood.cells = buffer_alloc(flood.stride * (plane->height + 2) * sizeof *flood.cells);

@@ -23,5 +23,5 @@ struct component_tree {
 
 /* Levels 0 and TOP_LEVEL stand for the values `first` and `last`, which may be in either order and
  * must span the plane. Unknown pixels are in no region. Regions under `least_area` are left out. */
-struct component_tree component_tree_build(const struct padded_plane *plane, float first, float last,
-                                           uint32_t least_area);
+struct component_tree component_tree_build(const struct padded_plane *plane, float first,
+                                           float last, uint32_t least_area);

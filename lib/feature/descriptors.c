@@ -8,8 +8,8 @@
 
 #include <math.h>
 
-const char *const descriptor_names[] = { "sift", "patch", "histogram", "hog", "shape-context",
-                                         "none", NULL };
+const char *const descriptor_names[] = { "sift",          "patch", "histogram", "hog",
+                                         "shape-context", "none",  NULL };
 
 enum { SIFT_SIDE = 16 };
 
@@ -44,7 +44,8 @@ static struct patch_layout layout_of(const struct descriptor_settings *settings)
                                             [DESCRIPTOR_PATCH] = whole_patch(settings->side),
                                             [DESCRIPTOR_HISTOGRAM] = { FIELD, step, 0 },
                                             [DESCRIPTOR_HOG] = { FIELD + 2, step, 0.9F },
-                                            [DESCRIPTOR_SHAPE_CONTEXT] = { FIELD + 4, step, 1.2F } };
+                                            [DESCRIPTOR_SHAPE_CONTEXT] = { FIELD + 4, step,
+                                                                           1.2F } };
     return layouts[settings->kind];
 }
 
@@ -146,8 +147,8 @@ void write_patches(struct sink *sink, const struct feature_set *set,
     struct patch patch;
     for (size_t i = 0; i < set->count; i++) {
         struct image image = frame_image(&info);
-        ISA_PICK(cut_patch)(&patch, pyramid, &set->points[i], stretch_at(stretches, i),
-                            whole_patch(side));
+        ISA_PICK(cut_patch)
+        (&patch, pyramid, &set->points[i], stretch_at(stretches, i), whole_patch(side));
         for (int y = 0; y < side; y++)
             store_levels(image_row(&image, y), patch.rows[y], side, &info);
         sink_image(sink, source_of_image(FRAME_COPY(image)));

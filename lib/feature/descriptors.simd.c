@@ -1,6 +1,6 @@
+#include "feature/descriptors.h"
 #include "base/simd_math.h"
 #include "feature/descriptor_kernels.h"
-#include "feature/descriptors.h"
 
 ALWAYS_INLINE float to_byte(float value)
 {
@@ -156,7 +156,8 @@ static void shape_context(float *out, const struct patch *patch, const struct po
             UNROLLED_FOR (int way = -1; way <= 1; way += 2) {
                 const float *row = size[j + way] + i;
                 vint falling = x * y > 0;
-                vfloat beside = vselect(falling, vload(size[j] + i + way), vload(size[j] + i - way));
+                vfloat beside =
+                    vselect(falling, vload(size[j] + i + way), vload(size[j] + i - way));
                 vfloat straight = vselect(vabs(x) > vabs(y), beside, vload(row));
                 vfloat diagonal = vselect(falling, vload(row + way), vload(row - way));
                 crest &= here * 1.001F >= straight + slant * (diagonal - straight);

@@ -28,7 +28,8 @@ static void gray_band(const struct source *self, struct span rows)
 
 struct source *gray_levels(struct source *picture)
 {
-    struct image_info info = picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
+    struct image_info info =
+        picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
     info.file = picture->info.file;
     return source_new(&(struct stage){ .info = info, .input = picture, .run = gray_band });
 }

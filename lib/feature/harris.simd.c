@@ -89,8 +89,8 @@ static void collect_peaks(const struct tile *tile, const struct harris *harris,
             int i = x + __builtin_ctz(lanes);
             struct keypoint peak = { (float)(tile->left + i) +
                                          peak_offset(level[i - 1], level[i], level[i + 1]),
-                                     (float)y + peak_offset(above[i], level[i], below[i]),
-                                     level[i], (float)harris->settings.sigma };
+                                     (float)y + peak_offset(above[i], level[i], below[i]), level[i],
+                                     (float)harris->settings.sigma };
             if (!isfinite(peak.x + peak.y + peak.response))
                 continue;
             *LIST_ADD(peaks->list) = peak;

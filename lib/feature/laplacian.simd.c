@@ -45,9 +45,9 @@ float PER_ISA(laplacian_at)(const struct source *gray, float x, float y, float s
             blurred += down.bell[j] * values;
             curved += down.curve[j] * values;
         }
-        sum += vselect(LANE_INDEX < across.count - i,
-                       blurred * vload(across.curve + i) + curved * vload(across.bell + i),
-                       vsplat(0));
+        sum +=
+            vselect(LANE_INDEX < across.count - i,
+                    blurred * vload(across.curve + i) + curved * vload(across.bell + i), vsplat(0));
     }
     return (float)vsum(sum);
 }

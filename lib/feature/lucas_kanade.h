@@ -16,9 +16,9 @@ struct lk_window lk_window_new(int width, int height, double sigma, bool any_lig
 void lk_window_free(struct lk_window *window);
 
 struct lk_move {
-    float x, y;       /* the window's centre in the first plane */
-    float dx, dy;     /* a guess, and then the answer */
-    float likeness;   /* the normalised correlation there */
+    float x, y;     /* the window's centre in the first plane */
+    float dx, dy;   /* a guess, and then the answer */
+    float likeness; /* the normalised correlation there */
 };
 
 /* Steps until one is under `tolerance`. False, with the guess kept, if the window has no hold in

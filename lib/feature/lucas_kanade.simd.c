@@ -2,8 +2,8 @@
  *
  * The window sits on whole pixels of the first plane, so only the second is interpolated. For any
  * lighting, what a gain or an offset could explain is projected out of the gradients. */
-#include "base/simd.h"
 #include "feature/lucas_kanade.h"
+#include "base/simd.h"
 
 enum { MOST_STEPS = 20 };
 

@@ -71,7 +71,8 @@ static void find_minima(const struct component_tree *tree, const struct mser_set
     }
     for (size_t i = 0; i < tree->regions.count; i++) {
         int32_t parent = all[i].parent;
-        if (!parent_of(tree, &all[i]) || !parent_of(tree, &all[parent]) || all[parent].area >= 2 * (uint64_t)all[i].area)
+        if (!parent_of(tree, &all[i]) || !parent_of(tree, &all[parent]) ||
+            all[parent].area >= 2 * (uint64_t)all[i].area)
             continue;
         verdicts[verdicts[i].variation < verdicts[parent].variation ? (size_t)parent : i].stable =
             false;
@@ -116,9 +117,10 @@ static void search_polarity(void *context, int index)
     struct search *search = context;
     const struct mser_settings *settings = search->settings;
     bool bright = index || settings->polarity == POLARITY_BRIGHT;
-    struct component_tree tree = component_tree_build(
-        search->plane, bright ? search->brightest : search->darkest,
-        bright ? search->darkest : search->brightest, (uint32_t)(settings->min_area * fmax(1 - settings->max_variation, 0)));
+    struct component_tree tree =
+        component_tree_build(search->plane, bright ? search->brightest : search->darkest,
+                             bright ? search->darkest : search->brightest,
+                             (uint32_t)(settings->min_area * fmax(1 - settings->max_variation, 0)));
     struct verdict *verdicts = xcalloc(tree.regions.count + 1, sizeof *verdicts);
     find_minima(&tree, settings, verdicts);
     drop_duplicates(&tree, settings->min_diversity, verdicts);

@@ -11,7 +11,7 @@ struct padded_plane padded_plane_alloc(int width, int height)
     float *buffer = buffer_alloc(count * sizeof(float));
     memset(buffer + count, 0, BUFFER_SLACK);
     return (struct padded_plane){ width, height, stride, buffer + PLANE_BORDER * (stride + 1),
-                                false };
+                                  false };
 }
 
 void padded_plane_free(struct padded_plane *plane)
@@ -73,9 +73,9 @@ static void fill_rows(void *context, size_t begin, size_t end)
 }
 
 void padded_plane_fill(const struct padded_plane *plane,
-                     void (*run)(const struct padded_plane *plane, struct span rows,
-                                 const void *context),
-                     const void *context)
+                       void (*run)(const struct padded_plane *plane, struct span rows,
+                                   const void *context),
+                       const void *context)
 {
     enum { BAND_PIXELS = 1 << 17 };
     parallel_ranges(plane->height, divide_up(BAND_PIXELS, plane->width), fill_rows,

@@ -30,9 +30,9 @@ struct padded_plane padded_plane_load(struct source *picture);
 
 /* Calls `run` for bands of the plane's rows on all threads, and pads them. */
 void padded_plane_fill(const struct padded_plane *plane,
-                     void (*run)(const struct padded_plane *plane, struct span rows,
-                                 const void *context),
-                     const void *context);
+                       void (*run)(const struct padded_plane *plane, struct span rows,
+                                   const void *context),
+                       const void *context);
 
 /* Pixel i of a level lies on pixel 2i of the one before, after a blur of sigma 1 that skips
  * unknowns. */

@@ -16,7 +16,8 @@ static float halve_known(const struct padded_plane *whole, int x, int y)
     return sum / total;
 }
 
-void PER_ISA(halve_plane_rows)(const struct padded_plane *half, struct span rows, const void *context)
+void PER_ISA(halve_plane_rows)(const struct padded_plane *half, struct span rows,
+                               const void *context)
 {
     enum { RUN = 512 };
     const struct padded_plane *whole = context;

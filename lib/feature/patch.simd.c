@@ -99,8 +99,8 @@ static void blur(struct patch *patch, float (*rows)[PATCH_STRIDE], int side, flo
     float weights[MOST_BLUR_RADIUS + 1] = { 1 }, total = 1;
     for (int k = 1; k <= radius; k++) {
         /* Sampled, a narrow Gaussian falls short of its variance. */
-        weights[k] = radius == 1 ? variance / (2 - 2 * variance)
-                                 : expf(-0.5F * (float)(k * k) / variance);
+        weights[k] =
+            radius == 1 ? variance / (2 - 2 * variance) : expf(-0.5F * (float)(k * k) / variance);
         total += 2 * weights[k];
     }
     for (int k = 0; k <= radius; k++)

@@ -67,7 +67,7 @@ static void free_plane(void *plane)
 }
 
 struct pattern template_prepare(const struct image *image, const struct image_info *picture,
-enum match_score score, bool gray)
+                                enum match_score score, bool gray)
 {
     const struct image_info *info = &image->info;
     if (info->width > picture->width || info->height > picture->height)
@@ -77,10 +77,10 @@ enum match_score score, bool gray)
     struct source *pixels = source_of_image(image);
     bool in_color = !gray && color_channels(info) == 3 && color_channels(picture) == 3;
     struct pattern pattern = { .width = info->width,
-                                 .height = info->height,
-                                 .colors = in_color ? 3 : 1,
-                                 .weights = frame_alloc(area * sizeof(double)),
-                                 .gray = padded_plane_load(pixels) };
+                               .height = info->height,
+                               .colors = in_color ? 3 : 1,
+                               .weights = frame_alloc(area * sizeof(double)),
+                               .gray = padded_plane_load(pixels) };
     pattern.values = frame_alloc(pattern.colors * area * sizeof(double));
     frame_defer(free_plane, FRAME_COPY(pattern.gray));
     source_load(pixels);
@@ -150,7 +150,8 @@ struct source *template_scores(const struct pattern *pattern, struct source *pic
 {
     int colors = pattern->colors;
     size_t area = (size_t)pattern->width * pattern->height;
-    struct image_info info = picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
+    struct image_info info =
+        picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
     info.kind = KIND_DATA;
     struct source *planes[3], *inputs[7];
     for (int c = 0; c < colors; c++) {
@@ -160,16 +161,19 @@ struct source *template_scores(const struct pattern *pattern, struct source *pic
         double *weighted = frame_alloc(area * sizeof(double));
         for (size_t i = 0; i < area; i++)
             weighted[i] = pattern->weights[i] * pattern->values[c * area + i];
-        inputs[c] = weigh(planes[c], pattern, weighted);
+        /* These weights sum to 0, so plain grey needs no mean taken off, and no float copy. */
+        bool is_plain = picture->info.channels == 1 && picture->info.type != SAMPLE_FLOAT &&
+                        picture->info.kind == KIND_PICTURE && picture->info.maxval > 1;
+        inputs[c] = weigh(is_plain ? picture : planes[c], pattern, weighted);
         inputs[colors + c] =
             pattern->is_masked ? weigh(planes[c], pattern, pattern->weights) : planes[c];
     }
     int count = 2 * colors;
     if (pattern->is_masked)
-        inputs[count++] = weigh(
-            source_new(&(struct stage){
-                .info = info, .inputs = planes, .input_count = colors, .run = squares_band }),
-            pattern, pattern->weights);
+        inputs[count++] =
+            weigh(source_new(&(struct stage){
+                      .info = info, .inputs = planes, .input_count = colors, .run = squares_band }),
+                  pattern, pattern->weights);
     info.width -= pattern->width - 1;
     info.height -= pattern->height - 1;
     struct template_scoring scoring = { *pattern, score };

@@ -13,8 +13,7 @@ static inline float match_merit(enum match_score score, float value)
     return score == MATCH_SSD ? 0 - value : value;
 }
 
-struct pattern
-{
+struct pattern {
     int width, height;
     int colors;      /* 3, or 1 for luma */
     double *weights; /* alpha, and 0 where unknown */
@@ -28,7 +27,7 @@ struct pattern
 /* Lasts for the frame. It is in colour if both pictures are, unless `gray`. Refuses a template
  * that does not fit the picture or that the score cannot use. */
 struct pattern template_prepare(const struct image *image, const struct image_info *picture,
-enum match_score score, bool gray);
+                                enum match_score score, bool gray);
 
 /* Writes colour `c` of `count` pixels from (x, y) on, less the template's mean. Transparent pixels
  * are unknown. */

@@ -174,20 +174,26 @@ struct template_matches template_find(const struct pattern *pattern, struct sour
 {
     source_keep(picture);
     struct source *map = template_scores(pattern, picture, score);
-    struct search search = { .pattern = pattern, .picture = picture, .score = score,
+    struct search search = { .pattern = pattern,
+                             .picture = picture,
+                             .score = score,
                              .cell_width = divide_up(pattern->width, 2),
                              .cell_height = divide_up(pattern->height, 2) };
     search.columns = divide_up(map->info.width, search.cell_width);
     search.rows = divide_up(map->info.height, search.cell_height);
     size_t cells = (size_t)search.columns * search.rows, count = 0;
     search.cells = frame_alloc(cells * sizeof *search.cells);
-    source_scan((struct stage){ .input = map, .run = find_peaks_band, .state = &search, .margin = 1,
+    source_scan((struct stage){ .input = map,
+                                .run = find_peaks_band,
+                                .state = &search,
+                                .margin = 1,
                                 .band_rows = round_up(64, search.cell_height) });
     source_load(picture);
 
     /* Unknowns lower a score in the map, but not the exact one. */
     bool has_unknowns = picture->info.type == SAMPLE_FLOAT || picture->info.alpha;
-    float slack = score == MATCH_NCC ? 1e-3F : 1e-4F * (float)(pattern->energy / pattern->total_weight);
+    float slack =
+        score == MATCH_NCC ? 1e-3F : 1e-4F * (float)(pattern->energy / pattern->total_weight);
     float least = match_merit(score, limit), best = -INFINITY;
     for (size_t i = 0; i < cells; i++)
         best = MAX(best, search.cells[i].merit);
@@ -204,8 +210,8 @@ struct template_matches template_find(const struct pattern *pattern, struct sour
     struct template_matches found = { .best_score = NAN };
     if (count && search.cells->merit > -INFINITY)
         found.best_score = match_merit(score, search.cells->merit);
-    while (found.count < MIN(count, (size_t)max_count) && search.cells[found.count].merit >= least &&
-           search.cells[found.count].merit > -INFINITY)
+    while (found.count < MIN(count, (size_t)max_count) &&
+           search.cells[found.count].merit >= least && search.cells[found.count].merit > -INFINITY)
         found.count++;
     search.matches = found.items = frame_alloc(found.count * sizeof *found.items);
     parallel_ranges(found.count, grain, refine, &search);

@@ -97,8 +97,11 @@ static void step_tracks(void *context, size_t begin, size_t end)
     struct lk_window window = lk_window_new(side, side, 0.3 * side, true);
     for (struct track *track = step->tracks + begin; track < step->tracks + end; track++) {
         if (!step->guides) {
-            *track = (struct track){ .id = track->id, .age = track->age + 1, .last_x = track->x,
-                                     .last_y = track->y, .error = INFINITY };
+            *track = (struct track){ .id = track->id,
+                                     .age = track->age + 1,
+                                     .last_x = track->x,
+                                     .last_y = track->y,
+                                     .error = INFINITY };
             try_track(step, &window, track, (struct lk_move){ 0 }, step->from->count);
         } else if (!is_found(track, step->settings)) {
             const struct lk_move *guide = nearest_guide(step->guides, track->last_x, track->last_y);
@@ -154,7 +157,8 @@ static void replenish(struct tracker *tracker, struct source *picture)
     settings.taken = (struct keypoints){ frame_alloc(count * sizeof(struct keypoint)), count };
     for (size_t i = 0; i < count; i++)
         settings.taken.items[i] =
-(struct keypoint){ tracker->tracks.items[i].x, tracker->tracks.items[i].y, 0, (float)settings.sigma };
+            (struct keypoint){ tracker->tracks.items[i].x, tracker->tracks.items[i].y, 0,
+                               (float)settings.sigma };
     struct keypoints corners = find_corners(picture, &settings);
     for (size_t i = 0; i < corners.count; i++)
         tracker_add(tracker, corners.items[i].x, corners.items[i].y);

@@ -1,8 +1,8 @@
 /* Points followed from frame to frame. */
 #pragma once
 
-#include "feature/padded_plane.h"
 #include "feature/harris.h"
+#include "feature/padded_plane.h"
 
 struct track_settings {
     int window, levels;
@@ -28,7 +28,8 @@ struct tracker {
 /* Starts a track. Before the first frame, the place is in that frame. */
 void tracker_add(struct tracker *tracker, float x, float y);
 
-/* Moves the tracks into this frame, drops the lost and starts new ones. Keeps the picture's rows. */
+/* Moves the tracks into this frame, drops the lost and starts new ones. Keeps the picture's rows.
+ */
 void tracker_advance(struct tracker *tracker, struct source *picture);
 
 void tracker_free(struct tracker *tracker);
