@@ -11,14 +11,14 @@ draw_shapes() {
 
 @test "an ellipse and a square are found once each, with their moments" {
     draw_shapes >shapes.pgm
-    imgmser --polarity dark -f tsv shapes.pgm >dark
-    assert_equal "$(wc -l <dark)" 2
+    imgmser --polarity dark -f tsv shapes.pgm >low
+    assert_equal "$(wc -l <low)" 2
     for expected in 'x 45.5 0.1' 'y 40 0.1' 'major 30 0.3' 'minor 12 0.2' 'angle 30 0.5'; do
         read -r name value tolerance <<<"$expected"
-        assert_near "$(column "$name" <dark)" "$value" "$tolerance"
+        assert_near "$(column "$name" <low)" "$value" "$tolerance"
     done
-    imgmser --polarity bright -f tsv shapes.pgm >bright
-    assert_equal "$(cut -f 2,3,7-10 bright | tail -n +2 | xargs)" \
+    imgmser --polarity bright -f tsv shapes.pgm >high
+    assert_equal "$(cut -f 2,3,7-10 high | tail -n +2 | xargs)" \
         '109.500 19.500 11.547 11.547 400 1'
     assert_equal "$(imgmser -f tsv shapes.pgm | column polarity | sort | xargs)" '-1 1'
     assert_equal "$(imgmser --min-area 401 -f tsv shapes.pgm | column polarity)" -1

@@ -12,8 +12,9 @@
 
 static const double SHRINK = 1.2599210498948732; /* the cube root of 2 */
 static const double CAMERA_BLUR = 0.5;
-/* In sigmas of the window. Points repeat better with these than with less blur. */
-static const double GRADIENT_BLUR = 0.75, LAPLACIAN_SCALE = 1.2;
+/* In sigmas of the window. With less blur points repeat worse; with more, a spot peaks in a ring.
+ */
+static const double GRADIENT_BLUR = 0.7, LAPLACIAN_SCALE = 1.1;
 
 struct level {
     struct source *gray;

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-enum { TRACKS_PER_JOB = 32, LEAST_LEVEL_SIDE = 16, RETRY_LEVELS = 2 };
+enum { TRACKS_PER_JOB = 32, LEAST_LEVEL_SIDE = 12, RETRY_LEVELS = 2 };
 
-/* A found track in each cell of the picture, whose move is a second guess for those lost nearby. */
+/* A found track in each cell of the picture, whose move is a second guess for others nearby. */
 struct guides {
     int columns, rows;
     float per_cell;
@@ -72,7 +72,9 @@ static int cell_at(const struct guides *guides, float coordinate, int cells)
     return CLAMP((int)(coordinate * guides->per_cell), 0, cells - 1);
 }
 
-static const struct lk_move *nearest_guide(const struct guides *guides, float x, float y)
+/* The nearest that matched better than `likeness`. */
+static const struct lk_move *nearest_guide(const struct guides *guides, float x, float y,
+                                           float likeness)
 {
     int column = cell_at(guides, x, guides->columns), row = cell_at(guides, y, guides->rows);
     const struct lk_move *nearest = NULL;
@@ -81,13 +83,30 @@ static const struct lk_move *nearest_guide(const struct guides *guides, float x,
         for (int i = MAX(column - 2, 0); i <= MIN(column + 2, guides->columns - 1); i++) {
             const struct lk_move *guide = &guides->cells[j * guides->columns + i];
             float distance = (guide->x - x) * (guide->x - x) + (guide->y - y) * (guide->y - y);
-            if (guide->likeness > 0 && distance < least) {
+            if (guide->likeness > likeness && distance < least) {
                 least = distance;
                 nearest = guide;
             }
         }
     }
     return nearest;
+}
+
+/* A point that was found may have settled on a look-alike, which a better match nearby reveals. */
+static void retry_track(const struct step *step, const struct lk_window *window,
+                        struct track *track)
+{
+    static const float SAME_MOVE = 2; /* pixels */
+    bool was_found = is_found(track, step->settings);
+    const struct lk_move *guide = nearest_guide(step->guides, track->last_x, track->last_y,
+                                                was_found ? (1 + track->likeness) / 2 : 0);
+    if (!guide || (was_found && hypotf(track->last_x + guide->dx - track->x,
+                                       track->last_y + guide->dy - track->y) < SAME_MOVE))
+        return;
+    struct track again = *track;
+    try_track(step, window, &again, *guide, RETRY_LEVELS);
+    if (is_found(&again, step->settings) && (!was_found || again.likeness > track->likeness))
+        *track = again;
 }
 
 static void step_tracks(void *context, size_t begin, size_t end)
@@ -103,10 +122,8 @@ static void step_tracks(void *context, size_t begin, size_t end)
                                      .last_y = track->y,
                                      .error = INFINITY };
             try_track(step, &window, track, (struct lk_move){ 0 }, step->from->count);
-        } else if (!is_found(track, step->settings)) {
-            const struct lk_move *guide = nearest_guide(step->guides, track->last_x, track->last_y);
-            if (guide)
-                try_track(step, &window, track, *guide, RETRY_LEVELS);
+        } else {
+            retry_track(step, &window, track);
         }
     }
     lk_window_free(&window);
