@@ -46,7 +46,7 @@ setup_file() {
 }
 
 @test "the backward check alone drops most points at a cut" {
-    pamflip -r180 "$STILL" >cut.pgm
+    pgmnoise -randomseed 1 160 120 | pnmsmooth -quiet >cut.pgm
     survivors() { imgtrack --moves --min-score -1 -f tsv "$@" "$STILL" cut.pgm | wc -l; }
     assert [ $((2 * $(survivors))) -lt "$(survivors --max-error 1000)" ]
 }

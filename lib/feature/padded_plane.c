@@ -78,7 +78,7 @@ void padded_plane_fill(const struct padded_plane *plane,
                        const void *context)
 {
     enum { BAND_PIXELS = 1 << 17 };
-    parallel_ranges(plane->height, divide_up(BAND_PIXELS, plane->width), fill_rows,
+    parallel_ranges(plane->height, BAND_PIXELS / plane->stride + 1, fill_rows,
                     &(struct filling){ plane, run, context });
 }
 

@@ -231,11 +231,11 @@ def region_accuracy(bench: Bench) -> None:
     def corners(path: Path) -> Array:
         return table(bench, f"imgharris -l -n 1000 '{path}'", "x y scale")
 
+    detectors: list[Callable[[Path], Array]] = [ellipses, distinct_regions, corners, harris_laplace]
     bench.table("Found again in images 2 and 4", "imgmser", "OpenCV", "imgharris -l",
                 "OpenCV's filters")
     for folder in sorted(bench.data.glob("features/*")):
-        bench.report(folder.name, *(repeated(folder, detect) for detect in
-                                    (ellipses, distinct_regions, corners, harris_laplace)))
+        bench.report(folder.name, *(repeated(folder, detect) for detect in detectors))
 
 
 @case
@@ -246,13 +246,15 @@ def descriptor_accuracy(bench: Bench) -> None:
         np.savetxt("points.tsv", points, header="x y scale", comments="")
         return table(bench, f"imgdescribe -d {kind} --orient upright -p points.tsv '{path}'", "d")
 
+    describers: list[Callable[[Path, Array], Array]] = [partial(ours, kind) for kind in kinds]
+    describers.append(describe_sift)
     bench.table("Grid points whose nearest descriptor in image 4 is right", *kinds, "OpenCV SIFT")
     for name in "bikes", "leuven":
         folder = bench.data / "features" / name
         first = np.array([(x, y, 2) for y in range(80, 520, 16) for x in range(80, 820, 16)], float)
         second = moved(first, np.loadtxt(folder / "H1to4.txt"))
         shares = []
-        for describe in *(partial(ours, kind) for kind in kinds), describe_sift:
+        for describe in describers:
             matches = cv2.BFMatcher().match(describe(folder / "img1.png", first),
                                             describe(folder / "img4.png", second))
             shares.append(np.mean([match.queryIdx == match.trainIdx for match in matches]))
