@@ -42,11 +42,31 @@ static void refuse_unused_options(void)
         fail_usage("--range for flow is one speed, that of the full colours");
 }
 
+static void copy_rows(const struct source *self, struct span rows)
+{
+    for (int y = rows.begin; y < rows.end; y++)
+        self->row[y] =
+            memcpy(image_row(self->state, y), self->input->row[y], row_bytes(&self->info));
+}
+
+/* For a frame that is read twice. One block gets huge pages, which kept bands do not. */
+static struct source *in_one_block(struct source *data)
+{
+    struct image block = frame_image(&data->info);
+    return source_new(&(struct stage){ .info = data->info,
+                                       .input = data,
+                                       .run = copy_rows,
+                                       .state = FRAME_COPY(block),
+                                       .borrows = true });
+}
+
 static struct source *show(struct source *data)
 {
     static const char *const subjects[] = { "data",   "data", "data",    "depth", "disparity",
                                             "angles", "flow", "normals", "labels" };
     cli_refuse_drawing(data);
+    if (isnan(look.high) && look.style < SHOW_NORMAL && data->info.type == SAMPLE_FLOAT)
+        data = in_one_block(data);
     if (style < 0)
         false_color_guess(&look, data);
     refuse_unused_options();

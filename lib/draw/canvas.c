@@ -137,7 +137,7 @@ void canvas_box(struct canvas *canvas, struct spot first, double width, double h
         return;
     size_t first_segment = canvas->segments.count;
     double left = first.x - 0.5, top = first.y - 0.5, right = left + width, bottom = top + height;
-    double inset = pen.aliased ? fmax(1, round(pen.width)) : pen.width;
+    double inset = pen.aliased ? fmaxf(1, roundf(pen.width)) : pen.width;
     add_sides(canvas, left, top, right, bottom);
     if (!pen.fill && 2 * inset < MIN(width, height))
         add_sides(canvas, right - inset, top + inset, left + inset, bottom - inset);

@@ -52,7 +52,9 @@ static void color_values(uint32_t *colors, const float *values, size_t count,
         vstore((float *)colors + i, (vfloat)vtruncate(place));
     }
     const uint32_t *table = coloring->colormap;
-    for (size_t i = 0; i < count && style != SHOW_LABELS; i++)
+    if (style == SHOW_LABELS)
+        return;
+    UNROLLED_FOR (size_t i = 0; i < count; i++)
         colors[i] = table[colors[i]];
 }
 

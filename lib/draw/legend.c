@@ -93,7 +93,7 @@ static struct tile disc(struct legend *legend)
         for (int x = -radius; x <= radius; x++) {
             float u = (float)x / ((float)radius + 0.5F), v = (float)y / ((float)radius + 0.5F);
             float vector[3] = { u, v, -sqrtf(1 - u * u - v * v) };
-            for (int c = 0; c < info.channels; c++)
+            for (int c = 0; c < (flow ? 2 : 3); c++)
                 *out++ = isnan(vector[2]) ? NAN : unit * vector[c];
         }
     }
