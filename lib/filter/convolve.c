@@ -42,27 +42,6 @@ bool weights_are_separable(const struct weights *weights)
     return error <= 3e-7 * size; /* what floats would lose anyway */
 }
 
-static double listed_weight(const struct axis *axis, double distance)
-{
-    const double *values = axis->context;
-    return values[lround((distance + axis->radius) * axis->parameters[0])] * axis->parameters[1];
-}
-
-static struct axis listed_axis(int size, int count, int origin, const double *values, int stride,
-                               double gain, enum edge edge)
-{
-    double radius = (count - 1) / 2.0;
-    return (struct axis){ .size = size,
-                          .origin = radius - origin,
-                          .step = 1,
-                          .radius = radius,
-                          .kernel = listed_weight,
-                          .parameters = { stride, gain },
-                          .context = values,
-                          .edge = edge,
-                          .unnormalized = true };
-}
-
 static struct source *correlate_separably(struct source *in, const struct correlation *correlation,
                                           int depth)
 {

@@ -5,6 +5,7 @@
  * spline. In reduced pixels the two splines add a variance of 2/3 and a fourth cumulant of -1/15;
  * the middle kernel takes both away, the second by a Gram-Charlier term. What remains is
  * aliasing, which for a reduced sigma s peaks near 2e-3 / s^4 of the signal's amplitude. */
+#include "filter/gaussian_derivative.h"
 #include "filter/mixing.h"
 #include "filter/smooth.h"
 
@@ -41,6 +42,8 @@ struct axis gaussian_axis(int size, double sigma, int radius, enum edge edge)
                           .edge = edge };
 }
 
+static const double SPLINE_CUMULANT = -1.0 / 15;
+
 struct reduction {
     struct axis down, blur, up;
 };
@@ -69,7 +72,7 @@ static struct reduction reduce(int size, double sigma, int factor, double reach,
                 .edge = EDGE_CLAMP },
     };
     steps.blur.origin = radius;
-    steps.blur.parameters[1] = 1.0 / 15;
+    steps.blur.parameters[1] = -SPLINE_CUMULANT;
     return steps;
 }
 
@@ -112,4 +115,45 @@ struct source *smooth_gaussian(struct source *in, double sigma, enum edge edge)
 {
     return mix(in, MIX_STORED, blur,
                &(struct gaussian){ sigma, edge, accuracy_for(image_depth(&in->info)) });
+}
+
+static struct axis derivative_axis(int size, double sigma, int order, int radius, enum edge edge)
+{
+    return listed_axis(size, 2 * radius + 1, radius, derivative_weights(sigma, order, radius), 1, 1,
+                       edge);
+}
+
+/* The Gram-Charlier term is a derivative four orders higher. */
+static struct reduction reduce_derivative(int size, double sigma, int order, int factor,
+                                          enum edge edge)
+{
+    struct reduction steps = reduce(size, sigma, factor, FOR_FINER.reach + order / 2.0, edge);
+    double rest = steps.blur.parameters[0];
+    int radius = (int)steps.blur.radius;
+    double *weights = derivative_weights(rest, order, radius);
+    const double *higher = derivative_weights(rest, order + 4, radius);
+    for (int i = 0; i <= 2 * radius; i++)
+        weights[i] -= SPLINE_CUMULANT / 24 * higher[i];
+    steps.blur = listed_axis(steps.blur.size, 2 * radius + 1, 0, weights, 1, pow(factor, -order),
+                             EDGE_CLAMP);
+    return steps;
+}
+
+struct source *gaussian_derivative(struct source *in, int depth, const void *context)
+{
+    const struct derivative *derivative = context;
+    int width = in->info.width, height = in->info.height;
+    int order = MAX(derivative->order_x, derivative->order_y);
+    double sigma = derivative->sigma;
+    enum edge edge = derivative->edge;
+    int factor = (int)(sigma / (FOR_FINER.reduced_sigma + order / 2.0));
+    if (factor < 2) {
+        int radius = derivative->radius ? derivative->radius : derivative_radius(sigma, order);
+        return resample(in, derivative_axis(width, sigma, derivative->order_x, radius, edge),
+                        derivative_axis(height, sigma, derivative->order_y, radius, edge), depth);
+    }
+    struct reduction x = reduce_derivative(width, sigma, derivative->order_x, factor, edge);
+    struct reduction y = reduce_derivative(height, sigma, derivative->order_y, factor, edge);
+    struct source *small = resample(in, x.down, y.down, DEPTH_FLOAT);
+    return resample(resample(small, x.blur, y.blur, DEPTH_FLOAT), x.up, y.up, depth);
 }

@@ -119,6 +119,27 @@ struct axis identity_axis(int size)
     return (struct axis){ .size = size, .step = 1, .kernel = constant };
 }
 
+static double listed_weight(const struct axis *axis, double distance)
+{
+    const double *values = axis->context;
+    return values[lround((distance + axis->radius) * axis->parameters[0])] * axis->parameters[1];
+}
+
+struct axis listed_axis(int size, int count, int origin, const double *values, int stride,
+                        double gain, enum edge edge)
+{
+    double radius = (count - 1) / 2.0;
+    return (struct axis){ .size = size,
+                          .origin = radius - origin,
+                          .step = 1,
+                          .radius = radius,
+                          .kernel = listed_weight,
+                          .parameters = { stride, gain },
+                          .context = values,
+                          .edge = edge,
+                          .unnormalized = true };
+}
+
 struct source *resample(struct source *in, struct axis x, struct axis y, int depth)
 {
     /* A steep reduction needs hundreds of rows at once, so they are first made narrow. */

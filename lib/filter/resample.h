@@ -19,6 +19,11 @@ struct axis {
 /* Leaves `size` samples as they are. */
 struct axis identity_axis(int size);
 
+/* Correlates with `count` weights, `stride` apart and times `gain`, of which number `origin` lies
+ * on the output. They must last for the frame. */
+struct axis listed_axis(int size, int count, int origin, const double *values, int stride,
+                        double gain, enum edge edge);
+
 /* `depth` is the result's maxval or DEPTH_FLOAT; levels are kept. */
 struct source *resample(struct source *in, struct axis x, struct axis y, int depth);
 
