@@ -52,12 +52,13 @@ static const struct cli_tool tool = {
 static struct source *analyse(struct source *in)
 {
     double peak;
+    bool all_known = in->info.type != SAMPLE_FLOAT;
     if (writes_floats) { /* two channels would be read back as flow */
         in = in->info.alpha ? convert_channels(in, 3, true) : in;
-        return fourier_spectrum(in, (enum spectrum_part)op, &peak);
+        return fourier_spectrum(in, (enum spectrum_part)op, all_known, &peak);
     }
-    struct source *data =
-        fourier_spectrum(gray_levels(in), op == PHASE ? SPECTRUM_PHASE : SPECTRUM_DECIBELS, &peak);
+    struct source *data = fourier_spectrum(
+        gray_levels(in), op == PHASE ? SPECTRUM_PHASE : SPECTRUM_DECIBELS, all_known, &peak);
     if (op == MAGNITUDE && isnan(look.high) && peak > 0) {
         /* Down to noise of a thousandth of the peak, which is spread over all frequencies. */
         look.high = 20 * log10(peak);

@@ -79,6 +79,22 @@ ALWAYS_INLINE void mark_row(const struct edge_plan *plan, const struct derivativ
     }
 }
 
+/* Mirrored about two borders, a slope makes a short ridge, so no edge may begin in a corner. */
+static void weaken_corners(const struct edge_plan *plan, int width, struct span rows)
+{
+    const struct hysteresis *map = &plan->map;
+    int size = MIN(plan->terms.radius + 1, MIN(width, map->height) / 4);
+    for (int y = rows.begin; y < rows.end; y++) {
+        for (int i = 0; i < 2 * size && (y < size || y >= map->height - size); i++) {
+            int x = i < size ? i : width - 2 * size + i;
+            size_t word = y * map->words + x / 64;
+            uint64_t bit = map->strong[word] & (uint64_t)1 << x % 64;
+            map->strong[word] ^= bit;
+            map->weak[word] |= bit;
+        }
+    }
+}
+
 void PER_ISA(mark_edges_band)(const struct source *self, struct span rows)
 {
     const struct edge_plan *plan = self->state;
@@ -98,5 +114,6 @@ void PER_ISA(mark_edges_band)(const struct source *self, struct span rows)
                 mark_row(plan, &tile, measures, at, width, word, false);
         }
     }
+    weaken_corners(plan, self->info.width, rows);
     hysteresis_within(&plan->map, rows);
 }

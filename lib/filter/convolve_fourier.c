@@ -108,6 +108,8 @@ static void load_tiles(float *grids, float *run, const struct source *self, int 
             float *out = grids + c * grid_floats(plan) + 2 * (size_t)j * plan->stride;
             if (channels == 1)
                 pack_row(out, run, second, width, 1);
+            else if (channels == 3)
+                pack_row(out, run + c, second + c, width, 3);
             else
                 pack_row(out, run + c, second + c, width, channels);
         }

@@ -13,9 +13,10 @@ enum spectrum_part {
     SPECTRUM_DECIBELS
 };
 
-/* Of each channel, alpha included. Unknowns count as their channel's mean.
+/* Of each channel, alpha included. Unless `all_known`, unknowns count as their channel's mean.
  * This reads the image through. `peak` gets about the largest magnitude. */
-struct source *fourier_spectrum(struct source *in, enum spectrum_part part, double *peak);
+struct source *fourier_spectrum(struct source *in, enum spectrum_part part, bool all_known,
+                                double *peak);
 
 struct source *spectrum_from_polar(struct source *magnitude, struct source *phase);
 

@@ -46,10 +46,11 @@ static struct image_info data_like(const struct source *in, int channels)
     return info;
 }
 
-struct source *fourier_spectrum(struct source *in, enum spectrum_part part, double *peak)
+struct source *fourier_spectrum(struct source *in, enum spectrum_part part, bool all_known,
+                                double *peak)
 {
     struct image_info info = data_like(in, in->info.channels * (part == SPECTRUM_COMPLEX ? 2 : 1));
-    const float *means = in->info.type == SAMPLE_FLOAT ? known_means(in) : NULL;
+    const float *means = all_known ? NULL : known_means(in);
     struct source *hartley =
         planes_hartley(in, (double[]){ 1.0 / info.width, 1.0 / info.height }, means);
     struct source *out =
