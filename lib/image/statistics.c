@@ -45,7 +45,7 @@ static void moments_band(const struct source *self, struct span rows)
 
 static struct moments moments_of_rows(struct source *in, struct selection selection)
 {
-    int band_rows = (int)((1 << 16) / row_samples(&in->info)) + 1;
+    int band_rows = (int)((1 << 17) / row_samples(&in->info)) + 1;
     int bands = divide_up(in->info.height, band_rows);
     struct moments_job job = { selection, xcalloc(bands, sizeof(struct moments)) };
     source_scan(

@@ -81,24 +81,23 @@ static struct moments byte_moments(const uint8_t *bytes, size_t count)
     enum { MIDDLE = 128, BYTE_BATCH = 960 };
     int64_t sums[5] = { (int64_t)count };
     uint8_t low = UINT8_MAX, high = 0;
-    for (size_t i = 0; i < count; i++) {
-        low = MIN(low, bytes[i]);
-        high = MAX(high, bytes[i]);
-    }
     for (size_t first = 0; first < count; first += BYTE_BATCH) {
-        int32_t shifted = 0, squares = 0, cubes = 0, upper = 0, lower = 0;
+        int32_t shifted = 0, squares = 0, cubes = 0, upper = 0;
+        uint32_t wrapped = 0; /* with `upper`, the fourth powers */
         for (size_t i = first, end = MIN(first + BYTE_BATCH, count); i < end; i++) {
             int16_t d = (int16_t)(bytes[i] - MIDDLE), square = (int16_t)(d * d);
             shifted += (int16_t)(d + 1) * (int16_t)(d + 1);
             squares += d * d;
             cubes += square * d;
             upper += square * (int16_t)(square >> 7);
-            lower += square * (int16_t)(square & 127);
+            wrapped += (uint32_t)(square * square);
+            low = MIN(low, bytes[i]);
+            high = MAX(high, bytes[i]);
         }
         sums[1] += shifted - squares;
         sums[2] += squares;
         sums[3] += cubes;
-        sums[4] += (int64_t)upper * 128 + lower;
+        sums[4] += (int64_t)upper * 128 + (wrapped - (uint32_t)upper * 128);
     }
     sums[1] = (sums[1] - sums[0]) / 2; /* products are summed faster than plain values */
 
