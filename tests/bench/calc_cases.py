@@ -43,7 +43,7 @@ def copy(source: str) -> dict[str, Job]:
 def calc(bench: Bench) -> None:
     big, other, clip, still = large(bench), second(bench), video(bench), photo(bench, 640, 480)
     bench.race_table()
-    bench.race("difference, 24 MP", f"imgcalc abs(a-b) {big} {other} -o out.ppm",
+    bench.race("difference, 24 MP", f"imgcalc 'abs(a-b)' {big} {other} -o out.ppm",
                {"OpenCV": opencv(big, lambda image: cv2.absdiff(image, read(other))),
                 "libvips": f"vips subtract {big} {other} out.ppm"}, 2)
     bench.race("channel shuffle, 24 MP", f"imgcalc a.b,a.g,a.r {big} -o out.ppm",
@@ -51,7 +51,7 @@ def calc(bench: Bench) -> None:
     bench.race("mask, 24 MP", f"imgcalc 'a.luma>0.5' {big} -o out.pgm",
                {"OpenCV": opencv(big, lambda image: cv2.threshold(
                    cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 127, 255, 0)[1], "out.pgm")}, 2)
-    difference = f"imgcalc abs(a-b) {clip} {still} -o out.ppm"
+    difference = f"imgcalc 'abs(a-b)' {clip} {still} -o out.ppm"
     bench.race("difference, video", difference,
                {"OpenCV": each_frame(clip, partial(cv2.absdiff, read(still)))}, 2)
     bench.race("the same, beside a copy", difference, copy(clip), 0.8)
