@@ -1,0 +1,107 @@
+#include "feature/feature_stream.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* What is neither text nor an image is left to the image reader, which says what it is. */
+static bool holds_table(struct input *in)
+{
+    if (input_starts_with(in, "PIEH") || input_starts_with(in, "#?"))
+        return false;
+    size_t count = input_peek(in, 8), at = input_starts_with(in, "\xEF\xBB\xBF") ? 3 : 0;
+    const uint8_t *bytes = input_bytes(in);
+    if (count <= at || (bytes[at] == 'P' && strchr("1234567Ff", bytes[at + 1])))
+        return false;
+    for (; at < MIN(count, 8); at++)
+        if (bytes[at] > '~' || (bytes[at] < ' ' && !is_space(bytes[at])))
+            return false;
+    return true;
+}
+
+/* A pipe that has been looked at cannot be opened afresh, so its text is read from a copy. */
+static struct feature_reader open_table(struct input *in)
+{
+    if (in->path && in->size >= 0)
+        return feature_reader_open(in->path);
+    size_t length;
+    const char *text = input_rest(in, &length);
+    int copy = memfd_create("table", 0);
+    static char path[2][32];
+    static int next;
+    char *name = path[next++ % 2];
+    snprintf(name, sizeof *path, "/dev/fd/%d", copy);
+    for (ssize_t done; length; text += done, length -= done)
+        if ((done = write(copy, text, length)) <= 0)
+            fail_at(in->name, 0, "there is no room to hold the table");
+    struct feature_reader reader = feature_reader_open(name);
+    close(copy);
+    return reader;
+}
+
+void feature_stream_open(struct feature_stream *stream, const char *path)
+{
+    struct input *in = input_open(path);
+    *stream = (struct feature_stream){ .path = path,
+                                       .name = strcmp(path, "-") ? path : "standard input",
+                                       .is_table = holds_table(in) };
+    if (stream->is_table) {
+        stream->reader = open_table(in);
+        input_close(in);
+        return;
+    }
+    stream->pictures = stream_begin(&stream->path, 1);
+    stream->pictures.in = in;
+    stream->pictures.next_path = 1;
+}
+
+static void forget_set(struct feature_stream *stream)
+{
+    feature_set_free(&stream->set);
+    image_free(&stream->picture);
+    free(stream->image);
+    stream->image = NULL;
+}
+
+static bool next_of_table(struct feature_stream *stream)
+{
+    if (!stream->reader.has_row && stream->count)
+        return false;
+    forget_set(stream);
+    if (feature_reader_next(&stream->reader, &stream->set) && stream->reader.image)
+        stream->image = xprintf("%s", stream->reader.image);
+    stream->count++;
+    return true;
+}
+
+bool feature_stream_next(struct feature_stream *stream, const struct sift_settings *settings,
+                         bool keep_picture)
+{
+    if (stream->is_table)
+        return next_of_table(stream);
+    struct source *frame = stream_next(&stream->pictures);
+    if (!frame)
+        return false;
+    forget_set(stream);
+    if (keep_picture) {
+        stream->picture = source_to_image(frame);
+        frame = source_of_image(&stream->picture);
+    }
+    stream->set = find_sift(frame, settings);
+    frame_end();
+    const char *name = stream_still_name(&stream->pictures);
+    stream->image = name ? xprintf("%s", name) : NULL;
+    stream->count++;
+    return true;
+}
+
+void feature_stream_close(struct feature_stream *stream)
+{
+    forget_set(stream);
+    if (stream->is_table)
+        feature_reader_close(&stream->reader);
+    else
+        stream_close(&stream->pictures);
+}

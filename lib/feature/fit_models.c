@@ -1,0 +1,224 @@
+#include "feature/fit_models.h"
+
+#include "math/dense.h"
+#include "math/matrix3.h"
+
+const char *const model_names[] = { "homography",  "translation", "similarity", "affine",
+                                    "fundamental", "essential",   NULL };
+
+int model_sample_size(enum model_kind kind)
+{
+    return (int[]){ 4, 1, 2, 3, 7, 5 }[kind];
+}
+
+int model_parameter_count(enum model_kind kind)
+{
+    return (int[]){ 9, 2, 4, 6, 7, 6 }[kind];
+}
+
+static int solve_similarity(double m[3][3], const struct point_pair *p)
+{
+    double x = p[1].x1 - p[0].x1, y = p[1].y1 - p[0].y1, square = x * x + y * y;
+    double u = p[1].x2 - p[0].x2, v = p[1].y2 - p[0].y2;
+    if (!(square > 1e-18 && u * u + v * v > 1e-18))
+        return 0;
+    m[0][0] = m[1][1] = (u * x + v * y) / square;
+    m[1][0] = (v * x - u * y) / square;
+    m[0][1] = -m[1][0];
+    return 1;
+}
+
+/* Three points as columns on each side, weighted so that a fourth is their sum, give the map. */
+static int solve_by_triangle(double m[3][3], const struct point_pair *p, bool projective)
+{
+    double from[3][3] = { { p[0].x1, p[1].x1, p[2].x1 },
+                          { p[0].y1, p[1].y1, p[2].y1 },
+                          { 1, 1, 1 } };
+    double to[3][3] = { { p[0].x2, p[1].x2, p[2].x2 }, { p[0].y2, p[1].y2, p[2].y2 }, { 1, 1, 1 } };
+    double from_inverse[3][3], to_inverse[3][3];
+    if (!(fabs(invert3x3(from_inverse, from)) > 1e-9 && fabs(invert3x3(to_inverse, to)) > 1e-9))
+        return 0;
+    for (int i = 0; projective && i < 3; i++) {
+        double before = dot3(from_inverse[i], (double[]){ p[3].x1, p[3].y1, 1 });
+        double after = dot3(to_inverse[i], (double[]){ p[3].x2, p[3].y2, 1 });
+        if (!(before * after > 1e-14)) /* the horizon would run between the points */
+            return 0;
+        for (int k = 0; k < 3; k++)
+            to[k][i] *= after / before;
+    }
+    multiply3x3(m, to, from_inverse);
+    if (projective)
+        scale3x3(m, 1 / norm3x3(m));
+    else
+        m[2][0] = m[2][1] = 0, m[2][2] = 1;
+    return 1;
+}
+
+static void blend(double m[3][3], const double basis[2][9], double share)
+{
+    for (int k = 0; k < 9; k++)
+        m[k / 3][k % 3] = basis[0][k] + share * basis[1][k];
+}
+
+/* Seven pairs leave a line of matrices, along which the determinant is a cubic. */
+static int solve_fundamental(struct model *solutions, const struct point_pair *p)
+{
+    double rows[7][9], basis[2][9], at[4], m[3][3], roots[3];
+    for (int i = 0; i < 7; i++) {
+        double a[3] = { p[i].x1, p[i].y1, 1 }, b[3] = { p[i].x2, p[i].y2, 1 };
+        for (int k = 0; k < 9; k++)
+            rows[i][k] = b[k / 3] * a[k % 3];
+    }
+    if (!null_space((double *)basis, (double *)rows, 7, 9))
+        return 0;
+    for (int i = 0; i < 4; i++) {
+        blend(m, basis, i - 1);
+        at[i] = determinant3x3(m);
+    }
+    double square = (at[0] + at[2]) / 2 - at[1], odd = (at[2] - at[0]) / 2;
+    double cube = (at[3] - at[1] - 4 * square - 2 * odd) / 6;
+    int count = polynomial_roots(roots, (double[]){ at[1], odd - cube, square, cube }, 3);
+    for (int i = 0; i < count; i++) {
+        solutions[i].kind = MODEL_FUNDAMENTAL;
+        blend(solutions[i].m, basis, roots[i]);
+    }
+    return count;
+}
+
+static int solve_essential(struct model *solutions, const struct point_pair *p)
+{
+    double a[5][3], b[5][3], matrices[MAX_ESSENTIAL_SOLUTIONS][3][3];
+    for (int i = 0; i < 5; i++) {
+        memcpy(a[i], (double[]){ p[i].x1, p[i].y1, 1 }, sizeof a[i]);
+        memcpy(b[i], (double[]){ p[i].x2, p[i].y2, 1 }, sizeof b[i]);
+    }
+    int found = essential_from_five(matrices, a, b), count = 0;
+    for (int i = 0; i < found; i++) {
+        struct pose poses[4];
+        essential_poses(poses, matrices[i]);
+        for (int k = 0; k < 4; k++) {
+            int seen = 0;
+            while (seen < 5 && pose_sees(&poses[k], a[seen], b[seen], 0))
+                seen++;
+            if (seen < 5)
+                continue;
+            solutions[count] = (struct model){ .kind = MODEL_ESSENTIAL, .pose = poses[k] };
+            essential_of_pose(solutions[count++].m, &poses[k]);
+            break;
+        }
+    }
+    return count;
+}
+
+int solve_sample(struct model *solutions, enum model_kind kind, const struct point_pair *sample)
+{
+    if (is_epipolar(kind))
+        return (kind == MODEL_ESSENTIAL ? solve_essential : solve_fundamental)(solutions, sample);
+    double(*m)[3] = solutions->m;
+    solutions->kind = kind;
+    if (kind == MODEL_AFFINE || kind == MODEL_HOMOGRAPHY)
+        return solve_by_triangle(m, sample, kind == MODEL_HOMOGRAPHY);
+    identity3x3(m);
+    if (kind == MODEL_SIMILARITY && !solve_similarity(m, sample))
+        return 0;
+    m[0][2] = sample->x2 - m[0][0] * sample->x1 - m[0][1] * sample->y1;
+    m[1][2] = sample->y2 - m[1][0] * sample->x1 - m[1][1] * sample->y1;
+    return 1;
+}
+
+/* Turning the factors of the singular value decomposition keeps the rank at 2. */
+static void move_fundamental(double m[3][3], const double *step)
+{
+    double u[3][3], s[3], v[3][3], back[3][3], left[3][3], right[3][3];
+    svd3x3(u, s, v, m);
+    transpose3x3(back, v);
+    chain3x3(m, u, (double[3][3]){ { 1, 0, 0 }, { 0, s[1] / s[0] + step[6], 0 } }, back);
+    rotation_about(left, step);
+    rotation_about(right, step + 3);
+    chain3x3(m, left, m, right);
+}
+
+struct model model_moved(const struct model *model, const double *step)
+{
+    struct model moved = *model;
+    double(*m)[3] = moved.m, turn[3][3];
+    if (model->kind == MODEL_FUNDAMENTAL) {
+        move_fundamental(m, step);
+    } else if (model->kind == MODEL_ESSENTIAL) {
+        rotation_about(turn, step);
+        multiply3x3(moved.pose.R, turn, model->pose.R);
+        rotation_about(turn, step + 3);
+        apply3x3(moved.pose.t, turn, model->pose.t);
+        essential_of_pose(m, &moved.pose);
+    } else if (model->kind == MODEL_HOMOGRAPHY || model->kind == MODEL_AFFINE) {
+        for (int k = 0; k < model_parameter_count(model->kind); k++)
+            m[k / 3][k % 3] += step[k];
+    } else {
+        m[0][2] += step[0];
+        m[1][2] += step[1];
+    }
+    if (model->kind == MODEL_SIMILARITY) {
+        m[0][0] = m[1][1] += step[2];
+        m[1][0] += step[3];
+        m[0][1] = -m[1][0];
+    }
+    return moved;
+}
+
+/* Sampson's distance is the returned value over the root of `slope`. */
+ALWAYS_INLINE double epipolar_miss(const double m[3][3], const struct point_pair *p, double *slope)
+{
+    double line[3];
+    apply3x3(line, m, (double[]){ p->x1, p->y1, 1 });
+    double back_x = m[0][0] * p->x2 + m[1][0] * p->y2 + m[2][0];
+    double back_y = m[0][1] * p->x2 + m[1][1] * p->y2 + m[2][1];
+    *slope = line[0] * line[0] + line[1] * line[1] + back_x * back_x + back_y * back_y + 1e-300;
+    return line[0] * p->x2 + line[1] * p->y2 + line[2];
+}
+
+/* Returns whether the point is on the near side of the horizon. */
+ALWAYS_INLINE bool transfer_miss(const double m[3][3], const struct point_pair *p, double miss[2])
+{
+    double moved[3];
+    apply3x3(moved, m, (double[]){ p->x1, p->y1, 1 });
+    double inverse = 1 / moved[2];
+    miss[0] = moved[0] * inverse - p->x2;
+    miss[1] = moved[1] * inverse - p->y2;
+    return moved[2] > 0;
+}
+
+void model_residuals(double *restrict out, const struct model *model,
+                     const struct point_pair *pairs, size_t count)
+{
+    if (!is_epipolar(model->kind)) {
+        for (size_t i = 0; i < count; i++)
+            transfer_miss(model->m, &pairs[i], out + 2 * i);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double slope, miss = epipolar_miss(model->m, &pairs[i], &slope);
+        out[i] = miss / sqrt(slope);
+    }
+}
+
+void model_errors(double *restrict out, const struct model *model, const struct point_pair *pairs,
+                  size_t count, double threshold)
+{
+    if (!is_epipolar(model->kind)) {
+        for (size_t i = 0; i < count; i++) {
+            double miss[2];
+            bool near_side = transfer_miss(model->m, &pairs[i], miss);
+            out[i] = near_side ? miss[0] * miss[0] + miss[1] * miss[1] : INFINITY;
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double slope, miss = epipolar_miss(model->m, &pairs[i], &slope);
+        out[i] = miss * miss / slope;
+    }
+    for (size_t i = 0; model->kind == MODEL_ESSENTIAL && i < count; i++)
+        if (out[i] < threshold * threshold &&
+            !pose_sees(&model->pose, (double[]){ pairs[i].x1, pairs[i].y1, 1 },
+                       (double[]){ pairs[i].x2, pairs[i].y2, 1 }, 2 * threshold))
+            out[i] = INFINITY;
+}
