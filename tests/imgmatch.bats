@@ -17,11 +17,22 @@ assert_finds() {
     assert_finds '1 0 0 0 1 0 0 0 1' 0.15 a.pgm <(pnmgamma 1.8 a.pgm | pamfunc -multiplier 0.3)
 }
 
+# waves "MATRIX": an endless pattern, sampled where the matrix takes each pixel.
+waves() {
+    local m
+    read -r -a m <<<"$1"
+    local w="(${m[6]} * x + ${m[7]} * y + 1)"
+    draw_gray 240 200 "128 + 0 * (u = (${m[0]} * x + ${m[1]} * y + ${m[2]}) / $w) + \
+        0 * (v = (${m[3]} * x + ${m[4]} * y + ${m[5]}) / $w) + \
+        40 * (sin(u / 3 + 3 * sin(v / 11)) + sin(v / 2.3 + 4 * sin(u / 13)) + \
+        sin((u + v) / 4.1 + 5 * sin((u - v) / 17)))"
+}
+
 @test "known similar, affine and projective warps are recovered" {
-    scenery 240 200 >a.pgm
+    waves '1 0 0 0 1 0 0 0 1' >a.pgm
     for matrix in '1.1 0.8 -90 -0.8 1.1 80 0 0 1' '0.7 0.3 10 -0.05 1 5 0 0 1' \
         '1 0.1 5 0 1.1 -4 0.001 0.0004 1'; do
-        assert_finds "$matrix" 0.6 a.pgm <(imgwarp --transform <(echo "$matrix") a.pgm)
+        assert_finds "$matrix" 1 <(waves "$matrix") a.pgm
     done
 }
 

@@ -5,7 +5,7 @@ scenery() {
     local size
     for size in 4 13; do
         pgmnoise -randomseed $((${3:-0} * 100 + size)) $(($1 / size)) $(($2 / size)) |
-            pamscale -linear -filter catrom -xsize "$1" -ysize "$2" >".blotches$size"
+            pamscale -filter catrom -xsize "$1" -ysize "$2" >".blotches$size"
     done
     pamarith -mean .blotches4 .blotches13
 }

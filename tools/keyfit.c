@@ -25,7 +25,7 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
     .name = "keyfit",
     .summary = "fit a transform or an epipolar model to matches, or say that none fits",
-    .example = "imgwarp --rotate 20 photo.jpg | imgmatch -f tsv photo.jpg - | keyfit",
+    .example = "imgresize --scale 0.8 photo.jpg | imgmatch -f tsv photo.jpg - | keyfit",
     .operands = "[MATCHES]",
     .max_operands = 1,
     .writes = WRITES_TABLES,
@@ -73,7 +73,7 @@ static void write_model(struct sink *sink, const struct pair_reader *reader, con
     json_object_set_new(object, "model", json_string(model_names[model]));
     json_object_set_new(object, "matches", json_integer((json_int_t)reader->pairs.count));
     json_object_set_new(object, "inliers", json_integer((json_int_t)fit->inliers));
-    json_object_set_new(object, "rms", json_real(round(fit->rms * 1e6) / 1e6));
+    json_object_set_new(object, "rms", json_real(fit->rms));
     if (model == MODEL_ESSENTIAL) {
         json_object_set_new(object, "R", json_numbers((const double *)fit->pose.R, 9, 3));
         json_object_set_new(object, "t", json_numbers(fit->pose.t, 3, 3));

@@ -44,6 +44,8 @@ static struct feature_reader open_table(struct input *in)
 void feature_stream_open(struct feature_stream *stream, const char *path)
 {
     struct input *in = input_open(path);
+    if (input_next(in) == EOF)
+        fail_at(in->name, 0, "the input is empty: there is no image or table");
     *stream = (struct feature_stream){ .path = path,
                                        .name = strcmp(path, "-") ? path : "standard input",
                                        .is_table = holds_table(in) };
