@@ -5,7 +5,7 @@
 #include "filter/resize.h"
 #include "math/matrix3.h"
 
-enum { WORKING_PIXELS = 1200000, FINE_PIXELS = 500000, MOST_POINTS = 4000, GLANCE_POINTS = 700 };
+enum { WORKING_PIXELS = 1200000, FINE_PIXELS = 320000, MOST_POINTS = 3000, GLANCE_POINTS = 700 };
 enum { PARTNERS = 6, LEAST_INLIERS = 8 };
 
 struct view {

@@ -5,8 +5,8 @@
 #include "math/least_squares.h"
 #include "math/matrix3.h"
 
-enum { CHUNK = 64, LOCAL_PAIRS = 160, LEAST_SAMPLES = 300 };
-#define MISS_CHANCE 1e-4
+enum { CHUNK = 64, LOCAL_PAIRS = 160, LEAST_SAMPLES = 300, GUIDED_SAMPLES = 2000 };
+#define MISS_CHANCE 1e-3
 
 struct pair_list select_pairs(struct pair_list pairs, const struct model *model, double threshold,
                               bool inside)
@@ -115,13 +115,13 @@ void search_offer(struct search *search, const struct model *model)
     }
 }
 
-/* Every other sample comes from a growing number of the likeliest pairs. */
+/* At first, every other sample comes from a growing number of the likeliest pairs. */
 static void draw_sample(struct point_pair *sample, const struct search *search, int size,
                         int number)
 {
     uint64_t key = random_key(search->key, number);
     size_t pool = search->pairs.count;
-    if (search->by_rank && number % 2)
+    if (search->by_rank && number % 2 && number < GUIDED_SAMPLES)
         pool = MIN(pool, (size_t)(3 * size + 3 * sqrt(number)));
     uint32_t places[MAX_SAMPLE], draws = 0;
     for (int i = 0; i < size;) {
@@ -151,7 +151,8 @@ void search_samples(struct search *search, enum model_kind kind, int max_samples
             search_offer(search, &solutions[i]);
         if (search->score > before) {
             double clean = pow((double)search->inliers / count, size);
-            needed = fmin(needed, LEAST_SAMPLES + 2 * log(MISS_CHANCE) / log1p(-clean));
+            double even = log(MISS_CHANCE) / log1p(-clean);
+            needed = fmin(needed, LEAST_SAMPLES + even + fmin(even, GUIDED_SAMPLES / 2.0));
         }
     }
 }
