@@ -58,7 +58,7 @@ static struct source *respond(struct source *in, int index)
         filter.angle += 180.0 * (index % angles) / angles;
         filter.wavelength *= 1 << index / angles;
         filter.sigma *= 1 << index / angles;
-        return gabor_filter(each ? in : gray_levels(in), &filter);
+        return gabor_filter(each ? in : one_channel(in), &filter);
     }
     static const enum derivative_op kinds[BY_ORDER + 1] = { [MAGNITUDE] = DERIVE_MAGNITUDE,
                                                             [LAPLACE] = DERIVE_LAPLACIAN,

@@ -58,7 +58,7 @@ static struct source *analyse(struct source *in)
         return fourier_spectrum(in, (enum spectrum_part)op, all_known, &peak);
     }
     struct source *data = fourier_spectrum(
-        gray_levels(in), op == PHASE ? SPECTRUM_PHASE : SPECTRUM_DECIBELS, all_known, &peak);
+        one_channel(in), op == PHASE ? SPECTRUM_PHASE : SPECTRUM_DECIBELS, all_known, &peak);
     if (op == MAGNITUDE && isnan(look.high) && peak > 0) {
         /* Down to noise of a thousandth of the peak, which is spread over all frequencies. */
         look.high = 20 * log10(peak);

@@ -32,7 +32,7 @@ struct stage derivative_stage(struct source *picture, struct derivative_terms *t
         stage.margin = terms->radius + overlap;
         return stage;
     }
-    struct source *in = terms->per_channel ? picture : gray_levels(picture);
+    struct source *in = terms->per_channel ? picture : one_channel(picture);
     struct source **inputs = frame_alloc(MAX_TERMS * sizeof(struct source *));
     for (int t = 0; t < terms->count; t++) {
         struct derivative term = { terms->orders[t][0], terms->orders[t][1], terms->sigma,

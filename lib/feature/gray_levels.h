@@ -7,4 +7,4 @@
 struct image_info gray_info(const struct source *picture);
 
 /* Such floats, or the picture itself if it has one channel. */
-struct source *gray_levels(struct source *picture);
+struct source *one_channel(struct source *picture);
