@@ -31,6 +31,8 @@ load helpers
 @test "grey is Rec. 601 luma; missing alpha is opaque" {
     echo P3 3 1 255 255 0 0 0 255 0 0 0 255 >primaries.ppm
     assert_equal "$(imgconvert --channels gray primaries.ppm | samples)" '76 150 29'
+    noise_picture 203 9 >noise.ppm
+    assert_near "$(largest_difference <(imgconvert -c gray noise.ppm) <(ppmtopgm noise.ppm))" 0 1
     assert_equal "$(echo P2 1 1 15 7 | imgconvert --channels rgba | samples)" '7 7 7 15'
     assert_equal "$(imgconvert -f pbm primaries.ppm | pamtopnm -plain | tail -1)" 101
 }

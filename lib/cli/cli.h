@@ -65,7 +65,7 @@ struct region {
 #define CLI_COLOR(array) CLI_VALUE(COLOR, double, &(array)[0], )
 #define CLI_TEXT(pointer) CLI_VALUE(TEXT, const char *, pointer, )
 #define CLI_FILE(pointer) CLI_VALUE(FILE, const char *, pointer, )
-/* Calls the function each time the option is given, in order. */
+/* Calls the function each time the option is given, in order; with NULL if it takes no value. */
 #define CLI_CALL(function)                        \
     {                                             \
         .type = CLI_TYPE_CALL, .call = (function) \

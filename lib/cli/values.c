@@ -129,6 +129,10 @@ void value_parse(const struct cli_option *option, const char *text)
         *(bool *)value->target = true;
         return;
     }
+    if (!option->argument) {
+        value->call(NULL);
+        return;
+    }
     const char *end = scan_value(value, text);
     if (!end || *end)
         fail_usage("--%s takes %s, not '%s'%s", option->name, expectation(value), text,

@@ -1,4 +1,4 @@
-/* Runs of samples between their stored type and floats. Counts are exact: nothing is overrun. */
+/* Runs of samples between their stored type and floats. Stores never overrun their count. */
 #pragma once
 
 #include "base/isa.h"

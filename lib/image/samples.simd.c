@@ -1,5 +1,5 @@
 #include "image/samples.h"
-#include "base/simd.h"
+#include "base/simd_pixels.h"
 
 ALWAYS_INLINE void scale_samples(float *out, const void *in, size_t count, float scale,
                                  enum sample_type type)
@@ -58,7 +58,13 @@ ALWAYS_INLINE void weigh_rgb(float *restrict out, const void *in, size_t count, 
                              float scale, enum sample_type type)
 {
     float red = LUMA_RED * scale, green = LUMA_GREEN * scale, blue = LUMA_BLUE * scale;
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (; type == SAMPLE_U8 && step == 3 && i + LANES <= count; i += LANES) {
+        vint rgb = vload_rgb_bytes((const uint8_t *)in + 3 * i);
+        vstore(out + i, red * vto_float(rgb & 255) + green * vto_float(rgb >> 8 & 255) +
+                            blue * vto_float(rgb >> 16 & 255));
+    }
+    for (; i < count; i++)
         out[i] = red * sample_at(in, i * step, type) + green * sample_at(in, i * step + 1, type) +
                  blue * sample_at(in, i * step + 2, type);
 }
