@@ -1,27 +1,10 @@
 #include "base/simd.h"
 #include "color/srgb.h"
+#include "filter/alpha_weights.h"
 #include "filter/mixing_bands.h"
 #include "image/samples.h"
 
-static const float LEAST_ALPHA = 1e-7F, LEAST_KNOWN = 1e-7F;
-
-ALWAYS_INLINE void weigh_by_alpha(float *pixels, size_t width, size_t channels, bool undo)
-{
-    for (size_t x = 0; x < width; x++, pixels += channels) {
-        float alpha = pixels[channels - 1];
-        float factor = !undo ? alpha : alpha < LEAST_ALPHA ? 0 : 1 / alpha;
-        for (size_t c = 0; c < channels; c++)
-            pixels[c] *= c < channels - 1 ? factor : 1;
-    }
-}
-
-ALWAYS_INLINE void apply_alpha(float *pixels, const struct image_info *info, bool undo)
-{
-    if (info->alpha && info->channels == 4)
-        weigh_by_alpha(pixels, info->width, 4, undo);
-    else if (info->alpha)
-        weigh_by_alpha(pixels, info->width, 2, undo);
-}
+static const float LEAST_KNOWN = 1e-7F;
 
 static void make_pairs(float *restrict pairs, const float *values, size_t count)
 {
@@ -44,7 +27,7 @@ void PER_ISA(mixing_enter_band)(const struct source *self, struct span rows)
             srgb_load_light(values, in, from->width, from, mixing->light_table);
         else if (values != in)
             load_levels(values, in, count, from);
-        apply_alpha(values, from, false);
+        weigh_by_alpha(values, from->width, from, false);
         if (mixing->paired)
             make_pairs(out, values, count);
     }
@@ -98,7 +81,7 @@ void PER_ISA(mixing_leave_band)(const struct source *self, struct span rows)
                               ? (const float *)self->inputs[FROM_ORIGINAL]->row[y]
                               : NULL,
                           count);
-        apply_alpha(values, to, true);
+        weigh_by_alpha(values, to->width, to, true);
         if (mixing->light_table)
             srgb_store_light(self->row[y], values, to->width, to);
         else if (spare)

@@ -44,6 +44,7 @@ static struct source *start(struct source *in, struct source *flow, struct warp_
         plan->soft_outline = is_srgb_picture(from) || from->alpha || from->kind == KIND_RADIANCE;
         if (is_srgb_picture(from) && !options->stored)
             plan->light_table = srgb_light_table(from->maxval);
+        plan->byte_light = plan->light_table && from->maxval == UINT8_MAX && !from->alpha;
     }
     if (!streams(plan))
         check_holdable(image_name(from), from);

@@ -1,13 +1,16 @@
 #include "base/simd.h"
 #include "color/srgb.h"
+#include "color/srgb_bytes.h"
+#include "filter/alpha_weights.h"
 #include "filter/warp_plan.h"
 #include "image/samples.h"
 
 #include <float.h>
 
+enum { ROWS_AHEAD = 8, LINE = 64 }; /* the hardware cannot foresee a jump to the next row */
+
 void PER_ISA(warp_copy_box)(const struct source *self, struct warp_box box, uint8_t *out)
 {
-    enum { ROWS_AHEAD = 8, LINE = 64 }; /* the hardware cannot foresee a jump to the next row */
     const struct warp_plan *plan = self->state;
     const struct source *in = self->input;
     enum edge edge = plan->edge == EDGE_CLAMP ? EDGE_CLAMP : EDGE_MIRROR;
@@ -27,23 +30,21 @@ void PER_ISA(warp_copy_box)(const struct source *self, struct warp_box box, uint
     }
 }
 
-ALWAYS_INLINE void scale_colors(float *values, size_t pixels, size_t channels, bool divide)
+bool PER_ISA(warp_read_light)(const struct source *self, struct warp_box box, float *values)
 {
-    for (size_t i = 0; i < pixels; i++, values += channels) {
-        float alpha = values[channels - 1];
-        float factor = !divide ? alpha : alpha < 1e-7F ? 0 : 1 / alpha;
-        for (size_t c = 0; c < channels; c++)
-            values[c] *= c < channels - 1 ? factor : 1;
+    const struct warp_plan *plan = self->state;
+    const struct source *in = self->input;
+    if (!plan->byte_light || box.x < 0 || box.x + box.width > in->info.width || box.y < 0 ||
+        box.y + box.height > in->info.height)
+        return false;
+    size_t left = box.x * plan->pixel_bytes, count = box.width * plan->pixel_bytes;
+    for (int y = box.y, end = box.y + box.height; y < end; y++, values += count) {
+        const uint8_t *later = in->row[MIN(y + ROWS_AHEAD, end - 1)] + left;
+        for (size_t i = 0; i < count + LINE; i += LINE)
+            __builtin_prefetch(later + i);
+        srgb_bytes_to_light(values, in->row[y] + left, count);
     }
-}
-
-ALWAYS_INLINE void weigh_by_alpha(float *values, size_t pixels, const struct image_info *info,
-                                  bool undo)
-{
-    if (info->alpha && info->channels == 4)
-        scale_colors(values, pixels, 4, undo);
-    else if (info->alpha)
-        scale_colors(values, pixels, info->channels, undo);
+    return true;
 }
 
 struct warp_patch PER_ISA(warp_decode)(const struct source *self, const uint8_t *stored,
@@ -52,7 +53,9 @@ struct warp_patch PER_ISA(warp_decode)(const struct source *self, const uint8_t 
     const struct warp_plan *plan = self->state;
     const struct image_info *info = &self->info;
     size_t count = pixels * info->channels;
-    if (plan->light_table)
+    if (plan->byte_light)
+        srgb_bytes_to_light(values, stored, count);
+    else if (plan->light_table)
         srgb_load_light(values, stored, pixels, info, plan->light_table);
     else
         load_levels(values, stored, count, info);
@@ -91,7 +94,9 @@ void PER_ISA(warp_store)(const struct source *self, const struct warp_tile *tile
                           info->channels);
     weigh_by_alpha(values, box.width, info, true);
     uint8_t *out = self->row[tile->y + box.y] + (tile->x + box.x) * plan->pixel_bytes;
-    if (plan->light_table)
+    if (plan->byte_light)
+        srgb_light_to_bytes(out, values, count);
+    else if (plan->light_table)
         srgb_store_light(out, values, box.width, info);
     else
         store_levels(out, values, count, info);

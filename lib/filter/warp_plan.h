@@ -28,6 +28,7 @@ struct warp_plan {
     enum filter filter;
     enum edge edge;
     bool soft_outline;
+    bool byte_light;           /* opaque, with maxval 255, and mixed in light */
     const float *light_table;  /* NULL to mix stored values */
     const uint8_t *background; /* a stored pixel */
     size_t pixel_bytes;
@@ -67,6 +68,11 @@ ISA_DECLARE(warp_place_fn, warp_place);
  * It may write into the slack. */
 typedef void warp_copy_fn(const struct source *self, struct warp_box box, uint8_t *out);
 ISA_DECLARE(warp_copy_fn, warp_copy_box);
+
+/* Copies and decodes in one pass, so that waiting for memory overlaps the arithmetic.
+ * False unless the plan has `byte_light` and the box is inside the input. */
+typedef bool warp_read_light_fn(const struct source *self, struct warp_box box, float *values);
+ISA_DECLARE(warp_read_light_fn, warp_read_light);
 
 /* Readies stored pixels for mixing. `values` needs room for pairs. */
 typedef struct warp_patch warp_decode_fn(const struct source *self, const uint8_t *stored,

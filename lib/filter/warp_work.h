@@ -23,16 +23,23 @@ ALWAYS_INLINE vquad load_quad(const float *from)
     return quad;
 }
 
-static inline void copy_patch(const struct work *work, struct warp_box box)
+static inline struct warp_box in_input(const struct work *work, struct warp_box box)
 {
     box.x += work->tile->origin_x;
     box.y += work->tile->origin_y;
-    PER_ISA(warp_copy_box)(work->self, box, work->stored);
+    return box;
+}
+
+static inline void copy_patch(const struct work *work, struct warp_box box)
+{
+    PER_ISA(warp_copy_box)(work->self, in_input(work, box), work->stored);
 }
 
 static inline struct warp_patch read_patch(const struct work *work, struct warp_box box,
                                            bool force_pairs)
 {
+    if (PER_ISA(warp_read_light)(work->self, in_input(work, box), work->values))
+        return (struct warp_patch){ work->values, work->self->info.channels };
     copy_patch(work, box);
     return PER_ISA(warp_decode)(work->self, work->stored, (size_t)box.width * box.height,
                                 work->values, force_pairs);
