@@ -170,3 +170,8 @@ steady_flow() {
     assert_refuses 2 flattens imgwarp --scale 0 a.ppm
     assert_refuses 2 'center applies only' imgwarp -t 1,1 --center 0,0 a.ppm
 }
+
+@test "every 8-bit level survives the trip through light" {
+    pgmramp -lr 256 200 >levels.pgm
+    imgwarp --translate 0,0.5 --edge clamp levels.pgm | cmp - levels.pgm
+}

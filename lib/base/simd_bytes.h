@@ -1,4 +1,4 @@
-/* For NAME.simd.c files: bytes from scattered places, on a little-endian machine. */
+/* For NAME.simd.c files: gathering and storing bytes, on a little-endian machine. */
 #pragma once
 
 #include "base/simd.h"
@@ -28,4 +28,13 @@ ALWAYS_INLINE void vgather_eight_bytes(vint words[2], const uint8_t *base, const
 ALWAYS_INLINE vfloat vbyte_at(const vint words[2], int index)
 {
     return vto_float(words[index / 4] >> 8 * (index % 4) & UINT8_MAX);
+}
+
+/* As vstore_u8x4, but writes no more than `room` bytes. */
+ALWAYS_INLINE void vstore_u8_up_to(uint8_t *to, const vfloat v[4], size_t room)
+{
+    uint8_t last[4 * LANES];
+    vstore_u8x4(room < sizeof last ? last : to, v);
+    if (room < sizeof last)
+        memcpy(to, last, room);
 }

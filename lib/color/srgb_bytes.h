@@ -2,7 +2,7 @@
  * several times as fast as the table and the power, and stay within 0.02 of a level. */
 #pragma once
 
-#include "base/simd.h"
+#include "base/simd_bytes.h"
 
 ALWAYS_INLINE vfloat vlight_of_bytes(const uint8_t *from)
 {
@@ -35,11 +35,8 @@ ALWAYS_INLINE void srgb_light_to_bytes(uint8_t *bytes, const float *light, size_
     enum { STEP = 4 * LANES };
     for (size_t i = 0; i < count; i += STEP) {
         vfloat levels[4];
-        uint8_t last[STEP];
         UNROLLED_FOR (size_t k = 0; k < 4; k++)
             levels[k] = vlevel_of_light(vload(light + i + k * LANES));
-        vstore_u8x4(count - i < STEP ? last : bytes + i, levels);
-        if (count - i < STEP)
-            memcpy(bytes + i, last, count - i);
+        vstore_u8_up_to(bytes + i, levels, count - i);
     }
 }

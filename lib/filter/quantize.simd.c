@@ -1,6 +1,6 @@
 #include "base/fail.h"
 #include "base/random.h"
-#include "base/simd.h"
+#include "base/simd_bytes.h"
 #include "color/srgb.h"
 #include "filter/quantize_plan.h"
 #include "image/samples.h"
@@ -30,17 +30,22 @@ struct run {
 /* Adding 1.5 x 2^23 leaves no room for a fraction. */
 #define NEAREST_WHOLE(value) ((value) + 0x1.8p23F - 0x1.8p23F)
 
+/* A position among even levels is the level times 1 / step, plus this. */
+static float even_offset(const struct quantize_plan *plan, float unit)
+{
+    float scale = 1 / plan->step, offset = -plan->low * scale;
+    return plan->truncates ? offset + (unit * scale / 2 - (unit ? 0.5F : 0.49999F)) : offset;
+}
+
 static void find_even_positions(const struct run *run)
 {
     const struct quantize_plan *plan = run->plan;
     float unit = run->info->type == SAMPLE_FLOAT ? 0 : 1.0F / (float)run->info->maxval;
-    float scale = 1 / plan->step, offset = -plan->low * scale, last = (float)(plan->count - 1);
+    float scale = 1 / plan->step, offset = even_offset(plan, unit), last = (float)(plan->count - 1);
     samples()->to_floats(run->values, run->in, run->count, run->info->type,
                          scale / (float)run->info->maxval);
     /* A sample that is a level as nearly as its depth allows must not be dithered. */
     float snap = plan->dithering.method ? 0.501F * unit * scale : 0;
-    if (plan->truncates)
-        offset += unit * scale / 2 - (unit ? 0.5F : 0.49999F);
     for (size_t i = 0; i < run->count; i += LANES) {
         vfloat position = vclamp(vload(run->values + i) + offset, 0, last);
         vfloat whole = NEAREST_WHOLE(position);
@@ -268,10 +273,36 @@ static void quantize_run(struct run *run, uint8_t *out)
     FOR_SAMPLE_TYPE(run->info->type, restore_alpha_and_unknowns, run, out);
 }
 
+/* The same steps in one pass, for a row of bytes, even levels and no dither. */
+static void round_bytes(const struct quantize_plan *plan, const struct image_info *info,
+                        const uint8_t *in, uint8_t *out)
+{
+    enum { STEP = 4 * LANES };
+    float maxval = (float)info->maxval, low = plan->low, step = plan->step;
+    float scale = 1 / step / maxval, offset = even_offset(plan, 1 / maxval);
+    float top = (float)(plan->count - 1);
+    for (size_t i = 0, count = row_samples(info); i < count; i += STEP) {
+        vfloat levels[4];
+        UNROLLED_FOR (size_t k = 0; k < 4; k++) {
+            vfloat position =
+                vclamp(vto_float(vload_u8(in + i + k * LANES)) * scale + offset, 0, top);
+            levels[k] = vclamp((low + step * NEAREST_WHOLE(position)) * maxval, 0, maxval);
+        }
+        vstore_u8_up_to(out + i, levels, count - i);
+    }
+}
+
 void PER_ISA(quantize_band)(const struct source *self, struct span rows)
 {
     const struct image_info *info = &self->info;
-    struct run run = { .plan = self->state, .info = info };
+    const struct quantize_plan *plan = self->state;
+    if (info->type == SAMPLE_U8 && !info->alpha && !plan->palette && !plan->levels &&
+        !plan->dithering.method) {
+        for (int y = rows.begin; y < rows.end; y++)
+            round_bytes(plan, info, self->input->row[y], self->row[y]);
+        return;
+    }
+    struct run run = { .plan = plan, .info = info };
     int longest = run.plan->errors ? info->width : divide_up(RUN_SAMPLES, info->channels);
     size_t bytes = ((size_t)longest * info->channels + LANES) * sizeof(float);
     size_t pixel_bytes = info->channels * sample_bytes(info->type);

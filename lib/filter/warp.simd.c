@@ -144,6 +144,9 @@ ALWAYS_INLINE void blend_bytes(const struct work *work, const struct reading *re
         for (size_t x = 0; x < last; x++)
             memcpy(out + x * channels, pixels + x, channels == 3 ? 4 : 1);
         memcpy(out + last * channels, pixels + last, channels);
+        const float *cover = tile->cover + grid_index(box.x, y);
+        if (tile->partial)
+            PER_ISA(warp_outline_bytes)(work->plan, out, cover, box.width);
     }
 }
 
@@ -219,9 +222,8 @@ static void sum_taps(const struct work *work, const struct reading *reading,
 static void filter_box(const struct work *work, struct warp_box box, const struct reading *reading)
 {
     const struct image_info *info = &work->self->info;
-    if (work->radius == 1 && !work->tile->widened && !work->tile->partial &&
-        info->type == SAMPLE_U8 && !work->plan->light_table && !info->alpha &&
-        (info->channels == 1 || info->channels == 3)) {
+    if (work->radius == 1 && !work->tile->widened && info->type == SAMPLE_U8 &&
+        !work->plan->light_table && !info->alpha && (info->channels == 1 || info->channels == 3)) {
         copy_patch(work, reading->box);
         if (info->channels == 1)
             blend_bytes(work, reading, box, 1);

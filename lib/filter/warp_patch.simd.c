@@ -3,6 +3,7 @@
 #include "color/srgb_bytes.h"
 #include "filter/alpha_weights.h"
 #include "filter/warp_plan.h"
+#include "image/background.h"
 #include "image/samples.h"
 
 #include <float.h>
@@ -71,12 +72,51 @@ struct warp_patch PER_ISA(warp_decode)(const struct source *self, const uint8_t 
     return (struct warp_patch){ values, 2 * info->channels };
 }
 
+/* A bit for each of LANES pixels that the input's outline crosses. */
+ALWAYS_INLINE unsigned on_outline(const float *cover)
+{
+    return vmask_bits((vload(cover) > 0) & (vload(cover) < 1));
+}
+
 static void lay_on_background(float *values, const float *cover, int width, const float *background,
                               int channels)
 {
-    for (int x = 0; x < width; x++, values += channels)
-        for (int c = 0; c < channels && cover[x] < 1; c++)
-            values[c] = background[c] + cover[x] * (values[c] - background[c]);
+    for (int first = 0; first < width; first += LANES)
+        for (unsigned bits = on_outline(cover + first); bits; bits &= bits - 1) {
+            int x = first + __builtin_ctz(bits);
+            float *pixel = values + (size_t)x * channels;
+            for (int c = 0; c < channels; c++)
+                pixel[c] = background[c] + cover[x] * (pixel[c] - background[c]);
+        }
+}
+
+static void fill_uncovered(const struct warp_plan *plan, uint8_t *out, const float *cover,
+                           int width)
+{
+    uint64_t bare = 0;
+    _Static_assert(TILE_WIDTH <= 64, "a row of a tile fits a word");
+    for (int x = 0; x < width; x += LANES)
+        bare |= (uint64_t)vmask_bits((vload(cover + x) <= 0) & (LANE_INDEX + x < width)) << x;
+    while (bare) {
+        uint64_t later = bare & (bare + (bare & -bare)); /* without its first run of ones */
+        fill_pixels(out + __builtin_ctzll(bare) * plan->pixel_bytes, plan->background,
+                    __builtin_popcountll(bare ^ later), plan->pixel_bytes);
+        bare = later;
+    }
+}
+
+void PER_ISA(warp_outline_bytes)(const struct warp_plan *plan, uint8_t *out, const float *cover,
+                                 int width)
+{
+    for (int first = 0; first < width; first += LANES)
+        for (unsigned bits = on_outline(cover + first); bits; bits &= bits - 1) {
+            int x = first + __builtin_ctz(bits);
+            uint8_t *pixel = out + x * plan->pixel_bytes;
+            for (size_t c = 0; c < plan->pixel_bytes; c++)
+                pixel[c] = (uint8_t)lrintf(cover[x] * (float)pixel[c] +
+                                           (1 - cover[x]) * (float)plan->background[c]);
+        }
+    fill_uncovered(plan, out, cover, width);
 }
 
 void PER_ISA(warp_store)(const struct source *self, const struct warp_tile *tile,
@@ -100,8 +140,6 @@ void PER_ISA(warp_store)(const struct source *self, const struct warp_tile *tile
         srgb_store_light(out, values, box.width, info);
     else
         store_levels(out, values, count, info);
-    const float *cover = tile->cover + grid_index(box.x, box.y);
-    for (int x = 0; x < box.width && tile->partial; x++)
-        if (cover[x] <= 0)
-            memcpy(out + x * plan->pixel_bytes, plan->background, plan->pixel_bytes);
+    if (tile->partial)
+        fill_uncovered(plan, out, tile->cover + grid_index(box.x, box.y), box.width);
 }

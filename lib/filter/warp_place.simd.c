@@ -78,7 +78,8 @@ static void place_by_flow(const struct source *flow, struct warp_tile *tile)
     tile->origin_y = tile->y;
     int width = tile->width;
     for (int y = -1; y <= tile->height; y++) {
-        const float *vectors = (const float *)source_edge_row(flow, tile->y + y, EDGE_CLAMP);
+        const float *vectors =
+            (const float *)flow->row[CLAMP(tile->y + y, 0, flow->info.height - 1)];
         float *restrict u = tile->u + grid_index(0, y), *restrict v = tile->v + grid_index(0, y);
         vectors += 2 * (size_t)tile->x;
         for (int x = 0; x < width; x++) {
@@ -155,7 +156,9 @@ static struct outline outline_of(const struct source *self, const struct warp_ti
                              top + (float)self->input->info.height };
 }
 
-static void measure(const struct source *self, struct warp_tile *tile)
+/* `steady` is the matrix of an affine map that widens no filter, or else NULL. */
+ALWAYS_INLINE void measure(const struct source *self, struct warp_tile *tile,
+                           const float steady[3][3])
 {
     const struct warp_plan *plan = self->state;
     const struct outline line = outline_of(self, tile);
@@ -165,8 +168,13 @@ static void measure(const struct source *self, struct warp_tile *tile)
     for (int y = 0; y < tile->height; y++)
         for (int x = 0, at = grid_index(0, y); x < tile->width; x += LANES, at += LANES) {
             vfloat u = vload(tile->u + at), v = vload(tile->v + at), ux, vx, uy, vy;
-            slope(tile, at, 1, &ux, &vx);
-            slope(tile, at, GRID_STRIDE, &uy, &vy);
+            if (steady) {
+                ux = vsplat(steady[0][0]), uy = vsplat(steady[0][1]);
+                vx = vsplat(steady[1][0]), vy = vsplat(steady[1][1]);
+            } else {
+                slope(tile, at, 1, &ux, &vx);
+                slope(tile, at, GRID_STRIDE, &uy, &vy);
+            }
             vfloat a = ux * ux + uy * uy, b = ux * vx + uy * vy, c = vx * vx + vy * vy;
             vint inside = (u >= line.left) & (u < line.right) & (v >= line.top) & (v < line.bottom);
             vint shows = bounded ? inside : (vabs(u) < INFINITY) & (vabs(v) < INFINITY);
@@ -180,9 +188,11 @@ static void measure(const struct source *self, struct warp_tile *tile)
             cover = (vfloat)((vint)cover & real);
             vstore(tile->cover + at, cover);
             partial |= (cover < 1) & real;
-            widened |= (cover > 0) &
-                       fit_filter(tile, at, a, b, c,
-                                  bounded ? limit : vselect(inside, limit, vsplat(UNBOUNDED_SPAN)));
+            if (!steady)
+                widened |=
+                    (cover > 0) &
+                    fit_filter(tile, at, a, b, c,
+                               bounded ? limit : vselect(inside, limit, vsplat(UNBOUNDED_SPAN)));
         }
     tile->partial = vmask_bits(partial);
     tile->widened = vmask_bits(widened) && plan->filter != FILTER_NEAREST;
@@ -233,16 +243,21 @@ bool PER_ISA(warp_place)(const struct source *self, struct warp_tile *tile)
             plan->map == MAP_AFFINE ? find_overlap(outline_of(self, tile), local) : CROSSING;
         if (overlap == BEYOND && plan->edge == EDGE_ZERO)
             return false;
-        if (overlap == WITHIN && (plan->span <= WIDENING_SPAN || plan->filter == FILTER_NEAREST)) {
+        if (plan->map == MAP_AFFINE &&
+            (plan->span <= WIDENING_SPAN || plan->filter == FILTER_NEAREST)) {
             place_by_matrix(tile, local, 0, false);
             tile->partial = tile->widened = false;
+            if (overlap != WITHIN) {
+                measure(self, tile, local);
+                confine(self, tile);
+            }
             return true;
         }
         place_by_matrix(tile, local, 1, true);
     }
     if (plan->map == MAP_LENS)
         bend_by_lens(plan, tile);
-    measure(self, tile);
+    measure(self, tile, NULL);
     confine(self, tile);
     return true;
 }

@@ -84,4 +84,9 @@ typedef void warp_store_fn(const struct source *self, const struct warp_tile *ti
                            struct warp_box box, struct warp_patch sums, const float *background);
 ISA_DECLARE(warp_store_fn, warp_store);
 
+/* Lays a row of finished 8-bit pixels on the background. */
+typedef void warp_outline_fn(const struct warp_plan *plan, uint8_t *out, const float *cover,
+                             int width);
+ISA_DECLARE(warp_outline_fn, warp_outline_bytes);
+
 ISA_DECLARE(band_fn, warp_band);

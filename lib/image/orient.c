@@ -2,6 +2,15 @@
 
 #include "base/text.h"
 
+/* Three bytes move faster as four, and the next pixel covers the spare one. */
+ALWAYS_INLINE void copy_column(uint8_t *restrict out, uint8_t *const *row, ptrdiff_t step,
+                               size_t offset, int count, size_t size)
+{
+    _Pragma("GCC unroll 4") for (int i = 1; i < count; i++, row += step, out += size)
+        memcpy(out, *row + offset, size == 3 ? 4 : size);
+    memcpy(out, *row + offset, size);
+}
+
 ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size_t size)
 {
     enum { TILE = 64 }; /* columns at a time, so that transposed reads stay in the cache */
@@ -15,8 +24,7 @@ ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size
             size_t from_y = how & ORIENT_FLIP_Y ? self->info.height - 1 - y : y;
             uint8_t *restrict out = self->row[y] + left * size;
             if (how & ORIENT_TRANSPOSE)
-                for (int i = 0; i < count; i++)
-                    memcpy(out + i * size, in[first + i * step] + from_y * size, size);
+                copy_column(out, in + first, step, from_y * size, count, size);
             else if (step > 0)
                 memcpy(out, in[from_y], count * size);
             else

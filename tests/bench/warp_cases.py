@@ -77,7 +77,7 @@ def pipeline(bench: Bench) -> None:
 
 @case
 def quantize(bench: Bench) -> None:
-    big, small, frames = large(bench), photo(bench, 1500, 1000), video(bench)
+    big, small, frames = large(bench), photo(bench, 640, 480), video(bench)
     gray = variant(bench, big, "-c gray", "gray24.pgm")
     table = (np.round(np.arange(256) / 85) * 85).astype(np.uint8)
     bench.race_table()
@@ -87,6 +87,6 @@ def quantize(bench: Bench) -> None:
                {"OpenCV": each_frame(frames, lambda image: cv2.LUT(image, table))}, 2)
     bench.race("Floyd-Steinberg, grey, 24 MP", f"imgquant -l 2 --dither -o out.pbm {gray}",
                {"pgmtopbm": f"pgmtopbm -floyd {gray} >out.pbm"}, 2)
-    bench.race("256 colours, 1.5 MP", f"imgquant -c 256 {small} -o out.ppm",
+    bench.race("256 colours, 640x480", f"imgquant -c 256 {small} -o out.ppm",
                {"GraphicsMagick": f"gm convert {small} +dither -colors 256 out.ppm"}, 2,
                partial(rms_error, read(small), border=1))
