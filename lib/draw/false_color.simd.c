@@ -190,11 +190,38 @@ static void color_pixels(uint32_t *colors, const uint8_t *pixels, size_t count,
     }
 }
 
+/* The grey scale needs no table. It rounds as the table does, and unknowns come out black. */
+static void shade_row(uint8_t *out, const float *values, size_t count,
+                      const struct coloring *coloring)
+{
+    enum { RUN = 4 * LANES, LAST = COLORMAP_STEPS - 1 };
+    float low = coloring->low, gain = (float)(1 / ((double)coloring->high - low));
+    for (size_t x = 0; x < count; x += RUN) {
+        uint8_t rest[RUN];
+        vfloat shades[4] = { 0 };
+        for (size_t v = 0; v < 4 && x + v * LANES < count; v++) {
+            vfloat place = vclamp((vload(values + x + v * LANES) - low) * gain, 0, 1);
+            shades[v] = vto_float(vtruncate(place * LAST + 0.5F)) * (255.0F / LAST) + 0.01F;
+        }
+        vstore_u8x4(count - x < RUN ? rest : out + x, shades);
+        if (count - x < RUN)
+            memcpy(out + x, rest, count - x);
+    }
+}
+
 static void color_band(const struct source *self, struct span rows)
 {
     const struct coloring *coloring = self->state;
     const struct image_info *from = &self->input->info;
     size_t width = from->width, pixel_bytes = from->channels * sample_bytes(from->type);
+    bool shades = self->info.channels == 1 && from->type == SAMPLE_FLOAT && from->channels == 1 &&
+                  coloring->style != SHOW_LABELS && coloring->style != SHOW_ANGLE &&
+                  coloring->style != SHOW_DEPTH;
+    if (shades) {
+        for (int y = rows.begin; y < rows.end; y++)
+            shade_row(self->row[y], (const float *)self->input->row[y], width, coloring);
+        return;
+    }
     float *planes = scratch_zeros(sizeof(float) * 7 * CHUNK);
     uint32_t *colors = scratch_alloc(CHUNK * sizeof *colors);
     for (int y = rows.begin; y < rows.end; y++) {
