@@ -115,3 +115,27 @@ kernel() {
     assert_refuses 1 'labels cannot be blended' imgconvolve -k box labels.pgm
     assert_refuses 1 'kernel-image' imgconvolve --kernel-file labels.pgm
 }
+
+@test "arrays from JSON, C, Python, MATLAB, spreadsheets and libvips are the same kernel" {
+    noise_picture 9 7 >in.ppm
+    imgconvolve -k '1 -2 3; 4 5 6' -g 1/16 in.ppm >expected.ppm
+    while IFS= read -r text; do
+        printf '%b' "$text" >kernel.txt
+        imgconvolve --kernel-file kernel.txt -g 1/16 in.ppm | cmp - expected.ppm
+    done <<'END'
+[\n  [\n    1,\n    -2,\n    3\n  ],\n  [\n    4,\n    5,\n    6\n  ]\n]\n
+[[1. -2.\n  3.]\n [4. 5.\n  6.]]
+{ {1.0f, -2.0f, 3.0f} ,\n  {4.0f, 5.0f, 6.0f} };
+((1, -2, 3), (4, 5, 6))
+% weights\n[1 \xe2\x80\x932 3\n 4 5 6];
+"1","-2","3"\r\n"4","5","6"\r\n
+3 2\n1 -2 3\n4 5 6\n
+3 2 2 0\n2 -4 6\n8 10 12\n
+END
+    printf '3 2 16\n1 -2 3\n4 5 6\n' | tee kernel.mat >kernel.txt
+    imgconvolve --kernel-file kernel.mat in.ppm | cmp - expected.ppm
+    imgconvolve --kernel-file kernel.txt -n in.ppm | cmp - <(imgconvolve -nk '3 2 16; 1 -2 3; 4 5 6' in.ppm)
+    printf '2 1 1 128\n1 -1\n' >offset.mat
+    assert_refuses 1 'give --offset 128/255' imgconvolve --kernel-file offset.mat in.ppm
+    assert_refuses 2 'not a number' imgconvolve -k '"0,5","0,5"' in.ppm
+}

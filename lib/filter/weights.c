@@ -16,7 +16,7 @@ struct parser {
     bool semicolon_ends_row;
     LIST(double) values;
     int width, height;
-    int in_row;
+    int in_row, brackets;         /* that are open */
     bool tight_comma, bare_blank; /* what has stood between this row's numbers */
 };
 
@@ -46,11 +46,16 @@ static void end_row(struct parser *parser)
 
 static void read_weight(struct parser *parser)
 {
-    static const char typeset_minus[] = "\xE2\x88\x92", separators[] = " \t\r\n,;]#";
-    size_t skip = strlen(typeset_minus);
-    bool negated = strncmp(parser->at, typeset_minus, skip) == 0;
+    static const char separators[] = " \t\r\n,;]})#";
+    const char *start = parser->at + (*parser->at == '"');
+    /* A typeset minus, or the dash that word processors put for one. */
+    bool negated = !strncmp(start, "\xE2\x88\x92", 3) || !strncmp(start, "\xE2\x80\x93", 3);
     double value;
-    const char *end = scan_level(parser->at + (negated ? skip : 0), &value);
+    const char *end = scan_level(start + (negated ? 3 : 0), &value);
+    if (end && start > parser->at)
+        end = *end == '"' ? end + 1 : NULL;
+    else if (end && *end == 'f' && parser->brackets) /* as in C */
+        end++;
     if (!end || !strchr(separators, *end) || !(fabs(value) <= LARGEST_WEIGHT)) {
         int length = (int)MIN(strcspn(parser->at + 1, separators) + 1, 40);
         refuse(parser, xprintf("weight %d, '%.*s', is %s", parser->in_row + 1, length, parser->at,
@@ -80,19 +85,27 @@ static bool is_semicolon_table(const char *text)
     return lines > 1;
 }
 
-static struct weights parse(const char *file, const char *text)
+static struct weights parse(const char *file, const char *text, const char *start)
 {
     struct parser parser = { .file = file,
                              .text = text,
-                             .at = text,
+                             .at = start,
                              .semicolon_ends_row = !file || !is_semicolon_table(text) };
     while (*(parser.at = skip_blanks(parser.at))) {
         char next = *parser.at;
-        if (next == '#') {
+        if (next == '#' || next == '%') {
             parser.at += strcspn(parser.at, "\r\n");
-        } else if (strchr("\r\n;[]", next)) {
+        } else if (strchr("\r\n", next) && parser.brackets > 1) {
+            parser.at++; /* JSON and NumPy spread a row over lines */
+        } else if (strchr("\r\n;[{(", next)) {
             end_row(&parser);
-            parser.at += next == ']' && parser.at[1] == ',' ? 2 : 1;
+            parser.brackets += strchr("[{(", next) != NULL;
+            parser.at++;
+        } else if (strchr("]})", next)) {
+            end_row(&parser);
+            parser.brackets -= parser.brackets > 0;
+            parser.at = skip_blanks(parser.at + 1);
+            parser.at += *parser.at == ',';
         } else {
             read_weight(&parser);
         }
@@ -123,7 +136,45 @@ struct weights weights_from_option(const char *text)
         fail_usage("--kernel takes numbers; for '%s' use --kernel-file or --kernel-image", text);
     if (index < 0 && isalpha((uint8_t)*text) && !strpbrk(text, " ,;"))
         fail_usage("--kernel: no kernel is named '%s'%s", text, suggest_name(names, text));
-    return parse(NULL, index < 0 ? text : texts[index]);
+    text = index < 0 ? text : texts[index];
+    return parse(NULL, text, text);
+}
+
+/* Whether the text is just so many numbers between blanks, on so many lines. */
+static bool is_table_of(const char *text, double width, double height)
+{
+    int rows = 0;
+    for (; *(text += strspn(text, " \t\r\n")); rows++) {
+        int count = 0;
+        double value;
+        for (const char *end; (end = scan_level(text, &value)); count++)
+            text = skip_blanks(end);
+        if (count != width)
+            return false;
+    }
+    return rows == height;
+}
+
+/* A libvips matrix begins with its width, its height, and perhaps a divisor and an offset.
+ * Where that line could be a row of weights, the file's name decides. */
+static struct weights parse_file(const char *file, const char *text)
+{
+    double header[4] = { 0, 0, 1, 0 };
+    int count = 0;
+    const char *at = skip_blanks(text), *suffix = strrchr(file, '.');
+    for (const char *end; count < 4 && (end = scan_level(at, &header[count])); count++)
+        at = skip_blanks(end);
+    bool is_named = suffix && (!strcmp(suffix, ".mat") || !strcmp(suffix, ".con"));
+    if (count < 2 || !is_line_end(*at) || header[0] < 1 || header[1] < 1 || header[2] == 0 ||
+        (header[0] == count && !is_named) || !is_table_of(at, header[0], header[1]))
+        return parse(file, text, text);
+    if (header[3] != 0)
+        fail_at(file, 1, "make this matrix's offset 0, and give --offset %g/255", header[3]);
+    struct weights weights = parse(file, text, at);
+    weights_scale(&weights, 1 / header[2]);
+    if (weights_sum(&weights).positive + weights_sum(&weights).negative > LARGEST_WEIGHT)
+        fail_at(file, 1, "this matrix's weights are too large for its divisor");
+    return weights;
 }
 
 struct weights weights_from_text_file(const char *path)
@@ -136,7 +187,7 @@ struct weights weights_from_text_file(const char *path)
     const char *text = input_rest(in, &length);
     if (strlen(text) < length)
         fail_at(in->name, 0, "this is not plain text; save the kernel as ASCII or UTF-8");
-    struct weights weights = parse(in->name, text);
+    struct weights weights = parse_file(in->name, text);
     input_close(in);
     return weights;
 }
