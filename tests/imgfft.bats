@@ -94,3 +94,15 @@ peaks() {
     assert_refuses 2 'cycles per pixel' imgfft --band-stop 10,30
     assert_refuses 2 'npy' imgfft --op complex -f png
 }
+
+@test "a wave is found at lengths of every mix of factors" {
+    for length in 8 18 25 30 49 360 1000; do
+        draw_gray $length 1 "int(128.5 + 102 * cos(6.283185307 * 3 * x / $length))" >row.pgm
+        pamflip -xy row.pgm >column.pgm
+        for name in row.pgm column.pgm; do
+            assert_equal "$(imgfft $name -f npy | floats $length | tr ' ' '\n' |
+                awk '$1 > 0.01 { printf "%d:%.1f ", NR - 1, $1 }')" \
+                "$((length / 2 - 3)):0.2 $((length / 2)):0.5 $((length / 2 + 3)):0.2 "
+        done
+    done
+}

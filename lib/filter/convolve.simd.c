@@ -190,12 +190,74 @@ void PER_ISA(correlate_bytes_band)(const struct source *self, struct span rows)
     }
 }
 
-void PER_ISA(multiply_spectra)(float *values, const float *factors, size_t count)
+/* Fourier tiles: columns are transformed where they lie, and rows after turning into strips. */
+
+enum { STRIP_ROWS = STRIP / 2 };
+
+/* Transposes 8 by 8 complex numbers, 2 by 2 in each group of four lanes. */
+ALWAYS_INLINE void transpose_block(float *restrict out, size_t out_stride, const float *in,
+                                   size_t in_stride)
+{
+    UNROLLED_FOR (size_t y = 0; y < STRIP_ROWS; y += LANES / 2) {
+        UNROLLED_FOR (size_t x = 0; x < STRIP_ROWS; x += 2) {
+            const float *at[LANES / 2];
+            UNROLLED_FOR (size_t j = 0; j < LANES / 2; j++)
+                at[j] = in + (y + j) * in_stride + 2 * x;
+            vfloat even = vload_quads(at, 2), odd = vload_quads(at + 1, 2);
+            float *to = out + x * out_stride + 2 * y;
+            vstore(to, SHUFFLE_QUADS(even, odd, 0, 1, LANES, LANES + 1));
+            vstore(to + out_stride, SHUFFLE_QUADS(even, odd, 2, 3, LANES + 2, LANES + 3));
+        }
+    }
+}
+
+static void transform_columns(float *grid, const struct grid_transform *transform,
+                              enum fft_direction direction)
+{
+    strip_fft_fn *run = direction == FFT_FORWARD ? PER_ISA(strip_fft_to_scrambled)
+                                                 : PER_ISA(strip_fft_from_scrambled);
+    for (size_t x = 0; x < 2 * (size_t)transform->across->length; x += STRIP)
+        run(transform->down, grid + x, transform->stride, direction);
+}
+
+static void transform_rows(float *line, const float *rows, const struct grid_transform *transform)
+{
+    for (size_t x = 0; x < (size_t)transform->across->length; x += STRIP_ROWS)
+        transpose_block(line + x * STRIP, STRIP, rows + 2 * x, transform->stride);
+    PER_ISA(strip_fft_to_scrambled)(transform->across, line, STRIP, FFT_FORWARD);
+}
+
+static void transform_grid(float *spectrum, float *grid, const struct grid_transform *transform)
+{
+    transform_columns(grid, transform, FFT_FORWARD);
+    for (size_t y = 0; y < (size_t)transform->down->length; y += STRIP_ROWS)
+        transform_rows(spectrum + 2 * y * transform->across->length, grid + y * transform->stride,
+                       transform);
+}
+
+static void multiply_spectra(float *values, const float *factors, size_t count)
 {
     vfloat signs = vto_float(LANE_INDEX % 2 * 2 - 1);
-    for (size_t i = 0; i < 2 * count; i += LANES) {
+    for (size_t i = 0; i < count; i += LANES) {
         vfloat a = vload(values + i), b = vload(factors + i);
         vfloat crossed = SHUFFLE_QUADS(a, a, 1, 0, 3, 2) * SHUFFLE_QUADS(b, b, 1, 1, 3, 3);
         vstore(values + i, a * SHUFFLE_QUADS(b, b, 0, 0, 2, 2) + crossed * signs);
     }
 }
+
+static void filter_grid(float *grid, const float *spectrum, float *line,
+                        const struct grid_transform *transform)
+{
+    size_t width = transform->across->length, stride = transform->stride;
+    transform_columns(grid, transform, FFT_FORWARD);
+    for (size_t y = 0; y < (size_t)transform->down->length; y += STRIP_ROWS) {
+        transform_rows(line, grid + y * stride, transform);
+        multiply_spectra(line, spectrum + 2 * y * width, width * STRIP);
+        PER_ISA(strip_fft_from_scrambled)(transform->across, line, STRIP, FFT_INVERSE);
+        for (size_t x = 0; x < width; x += STRIP_ROWS)
+            transpose_block(grid + y * stride + 2 * x, stride, line + x * STRIP, STRIP);
+    }
+    transform_columns(grid, transform, FFT_INVERSE);
+}
+
+const struct grid_kernels PER_ISA(grid_kernels) = { transform_grid, filter_grid };

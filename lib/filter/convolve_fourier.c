@@ -3,7 +3,6 @@
 #include "filter/convolve_routes.h"
 #include "filter/edge_run.h"
 #include "image/samples.h"
-#include "math/fft.h"
 
 #include <math.h>
 
@@ -16,14 +15,14 @@ struct tiling {
 struct fourier_plan {
     struct correlation correlation;
     struct tiling tiling;
-    int stride; /* not a power of two, at which columns would fight over the cache */
-    const struct fft *forward, *inverse;
+    struct grid_transform transform;
     float *spectrum;
 };
 
+/* 4, 5 or 6 times a power of two. */
 static int next_length(int length)
 {
-    return length & (length - 1) ? length / 5 * 8 : length / 4 * 5;
+    return length % 3 == 0 ? length / 3 * 4 : length % 5 == 0 ? length / 5 * 6 : length / 4 * 5;
 }
 
 static struct tiling choose_tiling(const struct image_info *info, const struct weights *weights)
@@ -54,7 +53,7 @@ double fourier_cost(const struct image_info *info, const struct weights *weights
 
 static size_t grid_floats(const struct fourier_plan *plan)
 {
-    return 2 * (size_t)plan->stride * plan->tiling.height;
+    return plan->transform.stride * plan->tiling.height;
 }
 
 static void transform_kernel(struct fourier_plan *plan, double gain)
@@ -65,10 +64,10 @@ static void transform_kernel(struct fourier_plan *plan, double gain)
                          grid_floats(plan) * sizeof(float));
     for (int y = 0; y < weights->height; y++)
         for (int x = 0; x < weights->width; x++)
-            grid[2 * ((size_t)modulo(-y, height) * plan->stride + modulo(-x, width))] =
+            grid[modulo(-y, height) * plan->transform.stride + 2 * (size_t)modulo(-x, width)] =
                 (float)(weights->values[y * weights->width + x] * gain / width / height);
     plan->spectrum = frame_alloc(grid_floats(plan) * sizeof(float));
-    fft_run(plan->forward, plan->spectrum, grid);
+    ISA_PICK(grid_kernels)->transform(plan->spectrum, grid, &plan->transform);
     buffer_free(grid);
 }
 
@@ -105,7 +104,7 @@ static void load_tiles(float *grids, float *run, const struct source *self, int 
         else
             memset(run, 0, length * channels * sizeof(float));
         for (size_t c = 0; c < channels; c++) {
-            float *out = grids + c * grid_floats(plan) + 2 * (size_t)j * plan->stride;
+            float *out = grids + c * grid_floats(plan) + j * plan->transform.stride;
             if (channels == 1)
                 pack_row(out, run, second, width, 1);
             else if (channels == 3)
@@ -125,7 +124,7 @@ static void store_tiles(const float *grids, float *run, const struct source *sel
     size_t channels = to->channels, across = plan->tiling.across;
     size_t count = MIN(2 * plan->tiling.across, to->width - x) * channels;
     float *second = run + across * channels;
-    for (int y = rows.begin; y < rows.end; y++, grids += 2 * (size_t)plan->stride) {
+    for (int y = rows.begin; y < rows.end; y++, grids += plan->transform.stride) {
         if (channels == 1)
             unpack_row(run, second, grids, across, 1);
         for (size_t c = 0; channels > 1 && c < channels; c++)
@@ -142,16 +141,14 @@ static void fourier_band(const struct source *self, struct span rows)
 {
     const struct fourier_plan *plan = self->state;
     size_t channels = self->info.channels, floats = grid_floats(plan);
-    float *grids = scratch_zeros(channels * floats * sizeof(float));
-    float *spectrum = scratch_zeros(floats * sizeof(float));
+    float *grids = scratch_alloc(channels * floats * sizeof(float));
+    float *line = scratch_alloc(sizeof(float) * STRIP * plan->tiling.width);
     float *run = scratch_alloc(2 * channels * plan->tiling.width * sizeof(float));
     for (int x = 0; x < self->info.width; x += 2 * plan->tiling.across) {
         load_tiles(grids, run, self, x, rows);
-        for (size_t c = 0; c < channels; c++) {
-            fft_run(plan->forward, spectrum, grids + c * floats);
-            ISA_PICK(multiply_spectra)(spectrum, plan->spectrum, floats / 2);
-            fft_run(plan->inverse, grids + c * floats, spectrum);
-        }
+        for (size_t c = 0; c < channels; c++)
+            ISA_PICK(grid_kernels)
+                ->filter(grids + c * floats, plan->spectrum, line, &plan->transform);
         store_tiles(grids, run, self, x, rows);
     }
 }
@@ -161,13 +158,11 @@ struct source *correlate_by_fourier(struct source *in, const struct correlation 
 {
     struct image_info info = with_depth(in->info, depth);
     struct tiling tiling = choose_tiling(&info, &correlation->weights);
-    int stride = tiling.width + 8;
     struct fourier_plan plan = {
         .correlation = *correlation,
         .tiling = tiling,
-        .stride = stride,
-        .forward = fft_of_grid(tiling.width, tiling.height, stride, FFT_FORWARD),
-        .inverse = fft_of_grid(tiling.width, tiling.height, stride, FFT_INVERSE),
+        .transform = { strip_fft_of(tiling.width), strip_fft_of(tiling.height),
+                       (size_t)(2 * tiling.width / STRIP | 1) * STRIP },
     };
     transform_kernel(&plan, (double)info.maxval / in->info.maxval);
     return source_new(&(struct stage){ .info = info,

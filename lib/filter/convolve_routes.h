@@ -3,6 +3,7 @@
 
 #include "base/isa.h"
 #include "filter/convolve.h"
+#include "math/strip_fft.h"
 
 /* The rows that a kernel reaches, up or down. */
 static inline int weights_margin(const struct weights *weights)
@@ -39,6 +40,17 @@ ISA_DECLARE(band_fn, correlate_floats_band);
 /* From bytes to bytes. Weights are whole and sorted, sums fit 16 bits, and taps serve one row. */
 ISA_DECLARE(band_fn, correlate_bytes_band);
 
-/* values *= factors, as `count` complex numbers; a multiple of 8. */
-typedef void complex_product_fn(float *values, const float *factors, size_t count);
-ISA_DECLARE(complex_product_fn, multiply_spectra);
+/* Complex values, with both sides a multiple of 8. */
+struct grid_transform {
+    const struct strip_fft *across, *down;
+    size_t stride; /* in floats; not a power of two, at which columns would fight over the cache */
+};
+
+struct grid_kernels {
+    /* A spectrum has an order of its own, and no padding. The grid is spoiled. */
+    void (*transform)(float *spectrum, float *grid, const struct grid_transform *transform);
+    /* Multiplies the grid's spectrum by another. `line` has room for a strip to each column. */
+    void (*filter)(float *grid, const float *spectrum, float *line,
+                   const struct grid_transform *transform);
+};
+ISA_DECLARE(const struct grid_kernels, grid_kernels);

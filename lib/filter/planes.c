@@ -14,6 +14,9 @@ static struct line_transform plan_line(int length, bool cosines, enum fft_direct
     float(*mixes)[4] = frame_alloc(length * sizeof *mixes);
     for (int i = 0; i < round_up(length, STRIP); i++)
         places[i] = i >= length || !cosines ? i : i % 2 ? length - 1 - i / 2 : i / 2;
+    const struct strip_fft *quick = strip_fft_of(length);
+    for (int i = 0; quick && i < length; i++)
+        places[i] = strip_fft_place(quick, places[i]);
     double complex step = cosines ? cexp(-I * M_PI / 2 / length) : 1, turn = cosines ? 1 : 1 + I;
     for (int k = 0; k < length; k++, turn *= step) {
         double complex own = turn / 2, other = conj(turn) / 2;
@@ -26,8 +29,8 @@ static struct line_transform plan_line(int length, bool cosines, enum fft_direct
         mixes[k][2] = (float)(gain * creal(other));
         mixes[k][3] = (float)(gain * cimag(other));
     }
-    return (struct line_transform){ length, fft_of_lines(length, STRIP / 2, direction), places,
-                                    (const float(*)[4])mixes };
+    const struct fft *fft = quick ? NULL : fft_of_lines(length, STRIP / 2, direction);
+    return (struct line_transform){ length, quick, fft, places, (const float(*)[4])mixes };
 }
 
 static struct planes *new_planes(const struct image_info *info, bool cosines, const double gain[2])

@@ -13,30 +13,45 @@ static strip *new_lines(int length)
     return lines;
 }
 
-static void mix_mirrored(strip *restrict out, strip *in, const struct line_transform *line)
+ALWAYS_INLINE vfloat mix_pair(vfloat own, vfloat other, const float by[4])
 {
-    vfloat signs = vto_float(LANE_INDEX % 2 * 2 - 1);
-    for (int k = 0; k < line->length; k++) {
-        const float *by = line->mixes[k], *mirror = in[k ? line->length - k : 0];
+    vfloat signs = vto_float(LANE_INDEX % 2 * 2 - 1), turned = by[1] * own + by[3] * other;
+    return by[0] * own + by[2] * other + signs * SHUFFLE_QUADS(turned, turned, 1, 0, 3, 2);
+}
+
+/* `out` may be `in`. */
+static void mix_mirrored(strip *out, strip *in, const struct line_transform *line)
+{
+    int length = line->length;
+    for (int k = 0; k <= length / 2; k++) {
+        int mirror = k ? length - k : 0;
+        float by[2][4];
+        memcpy(by[0], line->mixes[k], sizeof by[0]);
+        memcpy(by[1], line->mixes[mirror], sizeof by[1]);
         UNROLLED_FOR (int i = 0; i < STRIP; i += LANES) {
-            vfloat own = vload(in[k] + i), other = vload(mirror + i);
-            vfloat turned = by[1] * own + by[3] * other;
-            vstore(out[k] + i,
-                   by[0] * own + by[2] * other + signs * SHUFFLE_QUADS(turned, turned, 1, 0, 3, 2));
+            vfloat low = vload(in[k] + i), high = vload(in[mirror] + i);
+            vstore(out[k] + i, mix_pair(low, high, by[0]));
+            vstore(out[mirror] + i, mix_pair(high, low, by[1]));
         }
     }
 }
 
 static void run_forward(strip *lines, strip *spare, const struct line_transform *line)
 {
-    fft_run(line->fft, *spare, *lines);
-    mix_mirrored(lines, spare, line);
+    if (line->quick)
+        PER_ISA(strip_fft_from_scrambled)(line->quick, *lines, STRIP, FFT_FORWARD);
+    else
+        fft_run(line->fft, *spare, *lines);
+    mix_mirrored(lines, line->quick ? lines : spare, line);
 }
 
 static void run_inverse(strip *lines, strip *spare, const struct line_transform *line)
 {
-    mix_mirrored(spare, lines, line);
-    fft_run(line->fft, *lines, *spare);
+    mix_mirrored(line->quick ? lines : spare, lines, line);
+    if (line->quick)
+        PER_ISA(strip_fft_to_scrambled)(line->quick, *lines, STRIP, FFT_INVERSE);
+    else
+        fft_run(line->fft, *lines, *spare);
 }
 
 /* STRIP rows to lines and back. NULL `places` keep the order. */
@@ -146,8 +161,12 @@ static void apply_filter(strip *lines, const struct planes *planes, int x)
 static float largest_size(strip *lines, int length)
 {
     vfloat most = { 0 };
-    for (size_t i = 0; i < (size_t)length * STRIP; i += LANES)
-        most = vmax(most, vabs(vload((const float *)lines + i)));
+    for (int y = 0; y < length; y++) {
+        vfloat in_strip = { 0 };
+        UNROLLED_FOR (int i = 0; i < STRIP; i += LANES)
+            in_strip = vmax(in_strip, vabs(vload(lines[y] + i)));
+        most = vmax(most, in_strip);
+    }
     float largest = 0;
     for (int i = 0; i < LANES; i++)
         largest = MAX(largest, most[i]);

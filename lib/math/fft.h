@@ -12,8 +12,5 @@ struct fft;
 /* `count` transforms of `length`, side by side: value i of line k is at i * count + k. */
 const struct fft *fft_of_lines(int length, int count, enum fft_direction direction);
 
-/* One transform in two dimensions, of rows `stride` values apart. */
-const struct fft *fft_of_grid(int width, int height, int stride, enum fft_direction direction);
-
 /* Both buffers are aligned as buffer_alloc's are, and distinct. It spoils `in`. */
 void fft_run(const struct fft *fft, float *out, float *in);
