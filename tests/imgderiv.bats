@@ -77,6 +77,25 @@ middle() {
     assert_near "$(gabor --angles 6 --bank strongest)" 0.25 0.002
 }
 
+@test "a Gabor filter gives integers, in two passes, what its whole kernel gives floats" {
+    for size in '600 40' '1 9' '1 1'; do
+        # shellcheck disable=SC2086
+        noise_picture $size >in.ppm
+        for options in '-a 30' '-a 200 --phase 50 -e zero' '-a 90 --aspect 0.5' '-s 1 --aspect 2'; do
+            # shellcheck disable=SC2086
+            gabor() { imgderiv --op gabor $options -f pfm; }
+            imgconvert in.ppm -f pfm | gabor >whole.pfm
+            gabor <in.ppm >passes.pfm
+            assert_equal "$(imgcalc 'abs(a - b) < 1e-5' whole.pfm passes.pfm -f pgm | samples |
+                xargs -n 1000 | tr ' ' '\n' | sort -u)" 255
+        done
+    done
+}
+
+@test "a flat picture's Gabor response is drawn black" {
+    assert_equal "$(ppmmake rgb:40/80/c0 9 1 | imgderiv --op gabor -a 20 | samples)" '0 0 0 0 0 0 0 0 0'
+}
+
 @test "a bank is its filters in order, as frames or channels" {
     noise_picture 30 20 >in.ppm
     for wavelength in 4 8; do

@@ -2,7 +2,6 @@
 #include "draw/false_color.h"
 #include "feature/derivative.h"
 #include "feature/gabor.h"
-#include "feature/gray_levels.h"
 #include "filter/weights.h"
 #include "image/row_sample.h"
 
@@ -58,7 +57,7 @@ static struct source *respond(struct source *in, int index)
         filter.angle += 180.0 * (index % angles) / angles;
         filter.wavelength *= 1 << index / angles;
         filter.sigma *= 1 << index / angles;
-        return gabor_filter(each ? in : one_channel(in), &filter);
+        return gabor_filter(in, &filter, each);
     }
     static const enum derivative_op kinds[BY_ORDER + 1] = { [MAGNITUDE] = DERIVE_MAGNITUDE,
                                                             [LAPLACE] = DERIVE_LAPLACIAN,

@@ -81,11 +81,11 @@ static void survey_band(const struct source *self, struct span band)
 
 static double quantile(const uint32_t counts[BINS], double share)
 {
-    double total = 0, below = 0;
+    uint32_t total = 0, below = 0;
     for (int bin = 0; bin < UNKNOWN_BIN; bin++)
         total += counts[bin];
-    uint32_t bin = 0;
-    while (total && (below += counts[bin]) < share * total)
+    uint32_t bin = 0, wanted = (uint32_t)ceil(share * total);
+    while ((below += counts[bin]) < wanted)
         bin++;
     float value;
     memcpy(&value, &(uint32_t){ bin << BIN_SHIFT }, sizeof value);

@@ -1,10 +1,14 @@
 #include "feature/gabor.h"
 
+#include "feature/derivative_tiles.h"
+#include "feature/gabor_bands.h"
+#include "feature/gray_levels.h"
 #include "filter/convolve.h"
 
 #include <math.h>
 
-static const double REACH = 3.2; /* in sigmas */
+static const double REACH = 3.2;                  /* in sigmas */
+static const double LONGEST_SEPARATE_REACH = 120; /* beyond it, Fourier tiles are quicker */
 
 double gabor_reach(const struct gabor *gabor)
 {
@@ -64,8 +68,63 @@ static struct source *join(struct source *const *inputs, int count, struct image
         &(struct stage){ .info = info, .inputs = inputs, .input_count = count, .run = run });
 }
 
-struct source *gabor_filter(struct source *in, const struct gabor *gabor)
+/* The wave turns by `step` radians a pixel. */
+static struct gabor_axis plan_axis(double sigma, double step)
 {
+    struct gabor_axis axis = { .radius = (int)ceil(REACH * sigma) };
+    size_t bytes = ((size_t)axis.radius + 1) * sizeof(float);
+    axis.bell = frame_alloc(bytes);
+    axis.even = frame_alloc(bytes);
+    axis.odd = frame_alloc(bytes);
+    double sum = 0;
+    for (int i = -axis.radius; i <= axis.radius; i++)
+        sum += exp(-pow(i / sigma, 2) / 2);
+    for (int i = 0; i <= axis.radius; i++) {
+        double bell = exp(-pow(i / sigma, 2) / 2) / sum;
+        axis.bell[i] = (float)bell;
+        axis.even[i] = (float)(bell * cos(step * i));
+        axis.odd[i] = (float)(bell * sin(step * i));
+        axis.flat += (i ? 2 : 1) * bell * cos(step * i);
+    }
+    return axis;
+}
+
+static struct source *filter_separably(struct source *picture, const struct gabor *gabor)
+{
+    double angle = gabor->angle * M_PI / 180, phase = gabor->phase * M_PI / 180;
+    double step = 2 * M_PI / gabor->wavelength, crest_sigma = gabor->sigma / gabor->aspect;
+    bool runs_across = fmod(gabor->angle, 180) == 0;
+    struct gabor_plan plan = {
+        .x = plan_axis(runs_across ? gabor->sigma : crest_sigma, step * cos(angle)),
+        .y = plan_axis(runs_across ? crest_sigma : gabor->sigma, -step * sin(angle)),
+        .is_energy = isnan(phase),
+        .even_share = (float)cos(phase),
+        .odd_share = (float)-sin(phase),
+        .edge = gabor->edge,
+    };
+    plan.stride = round_up(TILE_WIDTH + 2 * plan.x.radius, 4 * MAX_LANES) + MAX_LANES;
+    plan.cosines = frame_alloc(plan.stride * sizeof(float));
+    plan.sines = frame_alloc(plan.stride * sizeof(float));
+    for (size_t x = 0; x < plan.stride; x++) {
+        plan.cosines[x] = (float)cos(step * cos(angle) * (double)x);
+        plan.sines[x] = (float)sin(step * cos(angle) * (double)x);
+    }
+    return source_new(&(struct stage){ .info = gray_info(picture),
+                                       .input = picture,
+                                       .run = ISA_PICK(gabor_band),
+                                       .state = FRAME_COPY(plan),
+                                       .margin = plan.y.radius,
+                                       .band_rows = TILE_HEIGHT,
+                                       .costly = true });
+}
+
+struct source *gabor_filter(struct source *picture, const struct gabor *gabor, bool per_channel)
+{
+    bool separates = gabor->aspect == 1 || fmod(gabor->angle, 90) == 0;
+    if (separates && gabor_reach(gabor) <= LONGEST_SEPARATE_REACH &&
+        picture->info.type != SAMPLE_FLOAT && (!per_channel || picture->info.channels == 1))
+        return filter_separably(picture, gabor);
+    struct source *in = per_channel ? picture : one_channel(picture);
     if (!isnan(gabor->phase))
         return respond(in, gabor, gabor->phase);
     struct source *even = respond(in, gabor, 0), *parts[] = { even, respond(in, gabor, 90) };

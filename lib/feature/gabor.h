@@ -16,8 +16,8 @@ struct gabor {
 /* How far the kernel reaches, in pixels. */
 double gabor_reach(const struct gabor *gabor);
 
-/* Floats, for each channel of `in`. Alpha is kept. */
-struct source *gabor_filter(struct source *in, const struct gabor *gabor);
+/* Floats, of luma times alpha, or else for each channel with alpha kept. */
+struct source *gabor_filter(struct source *picture, const struct gabor *gabor, bool per_channel);
 
 /* Of responses alike in size: for each sample the one furthest from 0, or all as channels. */
 struct source *strongest_response(struct source *const *responses, int count);

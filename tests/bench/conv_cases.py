@@ -58,6 +58,11 @@ def sobel(image: Array) -> Array:
     return cv2.convertScaleAbs(cv2.magnitude(dx, dy), alpha=0.25)
 
 
+def blurred_sobel(image: Array) -> Array:
+    """Sobel's own smoothing has a variance of about 0.5, so this makes sigma 1."""
+    return sobel(cv2.GaussianBlur(image, (3, 3), 0))
+
+
 def gabor_energy(image: Array) -> Array:
     even, odd = (cv2.filter2D(image, cv2.CV_32F,
                               cv2.getGaborKernel((31, 31), 4.48, 0.5, 8, 1, phase))
@@ -69,11 +74,11 @@ def gabor_energy(image: Array) -> Array:
 def derivatives(bench: Bench) -> None:
     big, frames = gray(bench), video(bench)
     bench.race_table()
-    for sigma in 0, 1:
+    for sigma, peer in (0, sobel), (1, blurred_sobel):
         bench.race(f"gradient, sigma {sigma}, grey 24 MP", f"imgderiv -s {sigma} {big} -o out.pgm",
-                   {"OpenCV Sobel": opencv(big, sobel, "out.pgm")}, 2)
-    bench.race("gradient, video", f"imgderiv {frames} -o out.pgm",
-               {"OpenCV Sobel": opencv_video(frames, of_luma(sobel))}, 2)
+                   {"OpenCV": opencv(big, peer, "out.pgm")}, 2)
+        bench.race(f"gradient, sigma {sigma}, video", f"imgderiv -s {sigma} {frames} -o out.pgm",
+                   {"OpenCV": opencv_video(frames, of_luma(peer))}, 2)
     bench.race("Gabor energy, grey 24 MP", f"imgderiv --op gabor -a 30 {big} -o out.pgm",
                {"OpenCV": opencv(big, gabor_energy, "out.pgm")}, 2)
 
