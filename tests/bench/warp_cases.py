@@ -88,5 +88,5 @@ def quantize(bench: Bench) -> None:
     bench.race("Floyd-Steinberg, grey, 24 MP", f"imgquant -l 2 --dither -o out.pbm {gray}",
                {"pgmtopbm": f"pgmtopbm -floyd {gray} >out.pbm"}, 2)
     bench.race("256 colours, 640x480", f"imgquant -c 256 {small} -o out.ppm",
-               {"GraphicsMagick": f"gm convert {small} +dither -colors 256 out.ppm"}, 2,
+               {"ImageMagick": f"convert {small} +dither -colors 256 out.ppm"}, 2,
                partial(rms_error, read(small), border=1))
