@@ -115,8 +115,8 @@ static enum verdict search_and_judge(struct search *search, const struct fit_set
 static void measure_inliers(struct fit *fit, const struct search *search, bool *is_inlier)
 {
     double *errors = xmalloc(search->pairs.count * sizeof *errors), sum = 0;
-    model_errors(errors, &search->best, search->pairs.items, search->pairs.count,
-                 search->threshold);
+    ISA_PICK(model_errors)
+    (errors, &search->best, search->pairs.items, search->pairs.count, search->threshold);
     for (size_t i = 0; i < search->pairs.count; i++) {
         double error = errors[search->by_rank[i]];
         if (!(error < search->threshold * search->threshold))

@@ -2,6 +2,7 @@
  * keep them near 1, and for the essential model are rays with z = 1. */
 #pragma once
 
+#include "base/isa.h"
 #include "feature/fit.h"
 
 enum { MAX_SAMPLE = 7, MAX_SOLUTIONS = MAX_ESSENTIAL_SOLUTIONS, MAX_MODEL_PARAMETERS = 9 };
@@ -26,9 +27,16 @@ int model_parameter_count(enum model_kind kind);
 struct model model_moved(const struct model *model, const double *step);
 
 /* One for each pair if the model is epipolar, or else two. */
-void model_residuals(double *out, const struct model *model, const struct point_pair *pairs,
-                     size_t count);
+typedef void residuals_fn(double *out, const struct model *model, const struct point_pair *pairs,
+                          size_t count);
+ISA_DECLARE(residuals_fn, model_residuals);
 
 /* Squared, and infinite for a pair that would lie behind a camera or beyond the horizon. */
-void model_errors(double *out, const struct model *model, const struct point_pair *pairs,
-                  size_t count, double threshold);
+typedef void errors_fn(double *out, const struct model *model, const struct point_pair *pairs,
+                       size_t count, double threshold);
+ISA_DECLARE(errors_fn, model_errors);
+
+/* Sums (1 - error / threshold^2)^3 over the inliers, and adds their number to `inliers`.
+ * `errors` is padded with infinity to a multiple of 4. */
+typedef double score_fn(const double *errors, size_t count, double threshold, size_t *inliers);
+ISA_DECLARE(score_fn, score_errors);

@@ -69,8 +69,9 @@ static double chance_by_swapping(const struct search *search)
         const struct point_pair *a = &search->pairs.items[i % count];
         const struct point_pair *b = &search->pairs.items[(i + 1 + i / count) % count];
         double error;
-        model_errors(&error, &search->best, &(struct point_pair){ a->x1, a->y1, b->x2, b->y2 }, 1,
-                     search->threshold);
+        ISA_PICK(model_errors)
+        (&error, &search->best, &(struct point_pair){ a->x1, a->y1, b->x2, b->y2 }, 1,
+         search->threshold);
         agreeing += error < search->threshold * search->threshold &&
                     sides_near(a, b, 2 * search->threshold) < 2;
     }
@@ -161,7 +162,7 @@ static bool shows_depth(const struct search *search, const struct model *plane,
     free(agreeing.items);
     for (size_t i = 0; i < off.count; i++) {
         double error;
-        model_errors(&error, plane, &off.items[i], 1, search->threshold);
+        ISA_PICK(model_errors)(&error, plane, &off.items[i], 1, search->threshold);
         chance += M_2_PI * asin(fmin(M_SQRT2 * search->threshold / sqrt(error), 1));
     }
     return witnesses > 0.02 * (double)search->inliers &&

@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/threads.h"
 #include "math/least_squares.h"
 #include "math/matrix3.h"
 
 enum { CHUNK = 64, LOCAL_PAIRS = 160, LEAST_SAMPLES = 300, GUIDED_SAMPLES = 2000 };
+enum { LARGEST_BATCH = 1024, BATCH_GRAIN = 32 };
 #define MISS_CHANCE 1e-3
 
 struct pair_list select_pairs(struct pair_list pairs, const struct model *model, double threshold,
@@ -15,7 +17,7 @@ struct pair_list select_pairs(struct pair_list pairs, const struct model *model,
     double errors[CHUNK];
     for (size_t first = 0; first < pairs.count; first += CHUNK) {
         size_t count = MIN(pairs.count - first, CHUNK);
-        model_errors(errors, model, pairs.items + first, count, threshold);
+        ISA_PICK(model_errors)(errors, model, pairs.items + first, count, threshold);
         for (size_t i = 0; i < count; i++)
             if ((errors[i] < threshold * threshold) == inside)
                 chosen.items[chosen.count++] = pairs.items[first + i];
@@ -28,19 +30,17 @@ struct pair_list select_pairs(struct pair_list pairs, const struct model *model,
 static double score_model(const struct search *search, const struct model *model, double to_beat,
                           size_t *inliers)
 {
-    double errors[CHUNK], score = 0, per_limit = 1 / (search->threshold * search->threshold);
+    double errors[CHUNK], score = 0;
     *inliers = 0;
     if (search->shunned && dot3(search->shunned, model->pose.t) > cos(15 * M_PI / 180))
         return 0;
     for (size_t first = 0; first < search->pairs.count; first += CHUNK) {
         size_t count = MIN(search->pairs.count - first, CHUNK);
-        model_errors(errors, model, search->pairs.items + first, count, search->threshold);
-        for (size_t i = 0; i < count; i++) {
-            double slack = 1 - errors[i] * per_limit;
-            slack = slack > 0 ? slack : 0;
-            *inliers += slack > 0;
-            score += slack * slack * slack;
-        }
+        ISA_PICK(model_errors)
+        (errors, model, search->pairs.items + first, count, search->threshold);
+        for (size_t i = count; i < CHUNK; i++)
+            errors[i] = INFINITY;
+        score += ISA_PICK(score_errors)(errors, count, search->threshold, inliers);
         double pace = to_beat * (double)(first + count) / (double)search->pairs.count;
         if (score < pace - 3 * sqrt(pace))
             return 0;
@@ -58,7 +58,7 @@ static void residuals_after(void *context, int block, const double *step, double
     (void)block;
     const struct refinement *job = context;
     struct model moved = model_moved(job->start, step);
-    model_residuals(out, &moved, job->pairs.items, job->pairs.count);
+    ISA_PICK(model_residuals)(out, &moved, job->pairs.items, job->pairs.count);
 }
 
 static struct model refine(const struct model *model, struct pair_list pairs, double robust_scale,
@@ -135,6 +135,36 @@ static void draw_sample(struct point_pair *sample, const struct search *search, 
         sample[i] = search->pairs.items[search->by_rank ? search->by_rank[places[i]] : places[i]];
 }
 
+/* Samples are tried on all threads against the score that stood when their batch began. The few
+ * that beat it are then offered in order, so threads decide nothing. */
+struct batch {
+    const struct search *search;
+    enum model_kind kind;
+    int first;
+    bool *promising;
+};
+
+static int solve_numbered(struct model *solutions, const struct batch *batch, int index)
+{
+    struct point_pair sample[MAX_SAMPLE];
+    draw_sample(sample, batch->search, model_sample_size(batch->kind), batch->first + index);
+    return solve_sample(solutions, batch->kind, sample);
+}
+
+static void try_samples(void *context, size_t begin, size_t end)
+{
+    const struct batch *batch = context;
+    double to_beat = batch->search->sample_score;
+    for (size_t index = begin; index < end; index++) {
+        struct model solutions[MAX_SOLUTIONS];
+        size_t inliers;
+        bool promising = false;
+        for (int i = solve_numbered(solutions, batch, (int)index); i-- > 0 && !promising;)
+            promising = score_model(batch->search, &solutions[i], to_beat, &inliers) > to_beat;
+        batch->promising[index] = promising;
+    }
+}
+
 void search_samples(struct search *search, enum model_kind kind, int max_samples)
 {
     int size = model_sample_size(kind);
@@ -142,13 +172,18 @@ void search_samples(struct search *search, enum model_kind kind, int max_samples
     for (int i = 0; i < size; i++)
         orders *= (count - i) / (i + 1);
     needed = fmin(needed, 20 * orders); /* by then every sample has most likely been drawn */
-    for (int number = 0; number < needed; number++) {
-        struct point_pair sample[MAX_SAMPLE];
-        struct model solutions[MAX_SOLUTIONS];
-        draw_sample(sample, search, size, number);
+    bool promising[LARGEST_BATCH];
+    struct batch batch = { search, kind, 0, promising };
+    for (int tried; batch.first < needed; batch.first += tried) {
+        /* Small at first, while the score to beat is still rising quickly. */
+        tried = (int)fmin(CLAMP(batch.first / 2, 1, LARGEST_BATCH), ceil(needed) - batch.first);
+        parallel_ranges(tried, BATCH_GRAIN, try_samples, &batch);
         double before = search->score;
-        for (int i = solve_sample(solutions, kind, sample); i-- > 0;)
-            search_offer(search, &solutions[i]);
+        for (int index = 0; index < tried; index++) {
+            struct model solutions[MAX_SOLUTIONS];
+            for (int i = promising[index] ? solve_numbered(solutions, &batch, index) : 0; i-- > 0;)
+                search_offer(search, &solutions[i]);
+        }
         if (search->score > before) {
             double clean = pow((double)search->inliers / count, size);
             double even = log(MISS_CHANCE) / log1p(-clean);
@@ -161,7 +196,7 @@ void search_samples(struct search *search, enum model_kind kind, int max_samples
 static double typical_error(const struct model *model, struct pair_list inliers, double threshold)
 {
     double *errors = xmalloc(inliers.count * sizeof *errors), sum = 0;
-    model_errors(errors, model, inliers.items, inliers.count, threshold);
+    ISA_PICK(model_errors)(errors, model, inliers.items, inliers.count, threshold);
     for (size_t i = 0; i < inliers.count; i++)
         sum += sqrt(errors[i]);
     free(errors);
