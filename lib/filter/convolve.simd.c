@@ -216,15 +216,18 @@ static void transform_columns(float *grid, const struct grid_transform *transfor
 {
     strip_fft_fn *run = direction == FFT_FORWARD ? PER_ISA(strip_fft_to_scrambled)
                                                  : PER_ISA(strip_fft_from_scrambled);
-    for (size_t x = 0; x < 2 * (size_t)transform->across->length; x += STRIP)
+    for (size_t x = 0; x < 2 * transform->channels * transform->across->length; x += STRIP)
         run(transform->down, grid + x, transform->stride, direction);
 }
 
 static void transform_rows(float *line, const float *rows, const struct grid_transform *transform)
 {
-    for (size_t x = 0; x < (size_t)transform->across->length; x += STRIP_ROWS)
+    size_t channels = transform->channels;
+    for (size_t x = 0; x < channels * transform->across->length; x += STRIP_ROWS)
         transpose_block(line + x * STRIP, STRIP, rows + 2 * x, transform->stride);
-    PER_ISA(strip_fft_to_scrambled)(transform->across, line, STRIP, FFT_FORWARD);
+    strip_fft_fn *run = PER_ISA(strip_fft_to_scrambled);
+    for (size_t c = 0; c < channels; c++)
+        run(transform->across, line + c * STRIP, channels * STRIP, FFT_FORWARD);
 }
 
 static void transform_grid(float *spectrum, float *grid, const struct grid_transform *transform)
@@ -235,13 +238,15 @@ static void transform_grid(float *spectrum, float *grid, const struct grid_trans
                        transform);
 }
 
-static void multiply_spectra(float *values, const float *factors, size_t count)
+static void multiply_spectra(float *values, size_t stride, const float *factors, size_t strips)
 {
     vfloat signs = vto_float(LANE_INDEX % 2 * 2 - 1);
-    for (size_t i = 0; i < count; i += LANES) {
-        vfloat a = vload(values + i), b = vload(factors + i);
-        vfloat crossed = SHUFFLE_QUADS(a, a, 1, 0, 3, 2) * SHUFFLE_QUADS(b, b, 1, 1, 3, 3);
-        vstore(values + i, a * SHUFFLE_QUADS(b, b, 0, 0, 2, 2) + crossed * signs);
+    for (; strips--; values += stride, factors += STRIP) {
+        UNROLLED_FOR (size_t i = 0; i < STRIP; i += LANES) {
+            vfloat a = vload(values + i), b = vload(factors + i);
+            vfloat crossed = SHUFFLE_QUADS(a, a, 1, 0, 3, 2) * SHUFFLE_QUADS(b, b, 1, 1, 3, 3);
+            vstore(values + i, a * SHUFFLE_QUADS(b, b, 0, 0, 2, 2) + crossed * signs);
+        }
     }
 }
 
@@ -249,12 +254,15 @@ static void filter_grid(float *grid, const float *spectrum, float *line,
                         const struct grid_transform *transform)
 {
     size_t width = transform->across->length, stride = transform->stride;
+    size_t channels = transform->channels, step = channels * STRIP;
     transform_columns(grid, transform, FFT_FORWARD);
     for (size_t y = 0; y < (size_t)transform->down->length; y += STRIP_ROWS) {
         transform_rows(line, grid + y * stride, transform);
-        multiply_spectra(line, spectrum + 2 * y * width, width * STRIP);
-        PER_ISA(strip_fft_from_scrambled)(transform->across, line, STRIP, FFT_INVERSE);
-        for (size_t x = 0; x < width; x += STRIP_ROWS)
+        for (float *own = line; own < line + step; own += STRIP) {
+            multiply_spectra(own, step, spectrum + 2 * y * width, width);
+            PER_ISA(strip_fft_from_scrambled)(transform->across, own, step, FFT_INVERSE);
+        }
+        for (size_t x = 0; x < width * channels; x += STRIP_ROWS)
             transpose_block(grid + y * stride + 2 * x, stride, line + x * STRIP, STRIP);
     }
     transform_columns(grid, transform, FFT_INVERSE);

@@ -51,46 +51,46 @@ double fourier_cost(const struct image_info *info, const struct weights *weights
     return choose_tiling(info, weights).cost;
 }
 
-static size_t grid_floats(const struct fourier_plan *plan)
+static struct grid_transform plan_grid(struct tiling tiling, size_t channels)
 {
-    return plan->transform.stride * plan->tiling.height;
+    return (struct grid_transform){ strip_fft_of(tiling.width), strip_fft_of(tiling.height),
+                                    channels, (2 * channels * tiling.width / STRIP | 1) * STRIP };
 }
 
 static void transform_kernel(struct fourier_plan *plan, double gain)
 {
     const struct weights *weights = &plan->correlation.weights;
     int width = plan->tiling.width, height = plan->tiling.height;
-    float *grid = memset(buffer_alloc(grid_floats(plan) * sizeof(float)), 0,
-                         grid_floats(plan) * sizeof(float));
+    struct grid_transform transform = plan_grid(plan->tiling, 1);
+    size_t bytes = transform.stride * height * sizeof(float);
+    float *grid = memset(buffer_alloc(bytes), 0, bytes);
     for (int y = 0; y < weights->height; y++)
         for (int x = 0; x < weights->width; x++)
-            grid[modulo(-y, height) * plan->transform.stride + 2 * (size_t)modulo(-x, width)] =
+            grid[modulo(-y, height) * transform.stride + 2 * (size_t)modulo(-x, width)] =
                 (float)(weights->values[y * weights->width + x] * gain / width / height);
-    plan->spectrum = frame_alloc(grid_floats(plan) * sizeof(float));
-    ISA_PICK(grid_kernels)->transform(plan->spectrum, grid, &plan->transform);
+    plan->spectrum = frame_alloc(bytes);
+    ISA_PICK(grid_kernels)->transform(plan->spectrum, grid, &transform);
     buffer_free(grid);
 }
 
-ALWAYS_INLINE void pack_row(float *restrict out, const float *left, const float *right,
-                            size_t count, size_t step)
+static void pack_row(float *restrict out, const float *left, const float *right, size_t count)
 {
-    for (size_t x = 0; x < count; x++) {
-        out[2 * x] = left[x * step];
-        out[2 * x + 1] = right[x * step];
+    for (size_t i = 0; i < count; i++) {
+        out[2 * i] = left[i];
+        out[2 * i + 1] = right[i];
     }
 }
 
-ALWAYS_INLINE void unpack_row(float *restrict left, float *restrict right, const float *in,
-                              size_t count, size_t step)
+static void unpack_row(float *restrict left, float *restrict right, const float *in, size_t count)
 {
-    for (size_t x = 0; x < count; x++) {
-        left[x * step] = in[2 * x];
-        right[x * step] = in[2 * x + 1];
+    for (size_t i = 0; i < count; i++) {
+        left[i] = in[2 * i];
+        right[i] = in[2 * i + 1];
     }
 }
 
-/* Fills a grid for each channel with the two tiles whose outputs begin at x. */
-static void load_tiles(float *grids, float *run, const struct source *self, int x, struct span rows)
+/* Fills the grid with the two tiles whose outputs begin at x. */
+static void load_tiles(float *grid, float *run, const struct source *self, int x, struct span rows)
 {
     const struct fourier_plan *plan = self->state;
     const struct weights *weights = &plan->correlation.weights;
@@ -103,19 +103,11 @@ static void load_tiles(float *grids, float *run, const struct source *self, int 
                           plan->correlation.edge);
         else
             memset(run, 0, length * channels * sizeof(float));
-        for (size_t c = 0; c < channels; c++) {
-            float *out = grids + c * grid_floats(plan) + j * plan->transform.stride;
-            if (channels == 1)
-                pack_row(out, run, second, width, 1);
-            else if (channels == 3)
-                pack_row(out, run + c, second + c, width, 3);
-            else
-                pack_row(out, run + c, second + c, width, channels);
-        }
+        pack_row(grid + j * plan->transform.stride, run, second, width * channels);
     }
 }
 
-static void store_tiles(const float *grids, float *run, const struct source *self, int x,
+static void store_tiles(const float *grid, float *run, const struct source *self, int x,
                         struct span rows)
 {
     static const float ROUNDING = 2e-6F;
@@ -124,11 +116,8 @@ static void store_tiles(const float *grids, float *run, const struct source *sel
     size_t channels = to->channels, across = plan->tiling.across;
     size_t count = MIN(2 * plan->tiling.across, to->width - x) * channels;
     float *second = run + across * channels;
-    for (int y = rows.begin; y < rows.end; y++, grids += plan->transform.stride) {
-        if (channels == 1)
-            unpack_row(run, second, grids, across, 1);
-        for (size_t c = 0; channels > 1 && c < channels; c++)
-            unpack_row(run + c, second + c, grids + c * grid_floats(plan), across, channels);
+    for (int y = rows.begin; y < rows.end; y++, grid += plan->transform.stride) {
+        unpack_row(run, second, grid, across * channels);
         /* Colours will be divided by alpha, so what is transparent must be exactly so. */
         for (size_t i = channels - 1; to->alpha && i < count; i += channels)
             run[i] = run[i] < ROUNDING ? 0 : run[i];
@@ -140,16 +129,14 @@ static void store_tiles(const float *grids, float *run, const struct source *sel
 static void fourier_band(const struct source *self, struct span rows)
 {
     const struct fourier_plan *plan = self->state;
-    size_t channels = self->info.channels, floats = grid_floats(plan);
-    float *grids = scratch_alloc(channels * floats * sizeof(float));
-    float *line = scratch_alloc(sizeof(float) * STRIP * plan->tiling.width);
+    size_t channels = self->info.channels;
+    float *grid = scratch_alloc(plan->transform.stride * plan->tiling.height * sizeof(float));
+    float *line = scratch_alloc(sizeof(float) * STRIP * channels * plan->tiling.width);
     float *run = scratch_alloc(2 * channels * plan->tiling.width * sizeof(float));
     for (int x = 0; x < self->info.width; x += 2 * plan->tiling.across) {
-        load_tiles(grids, run, self, x, rows);
-        for (size_t c = 0; c < channels; c++)
-            ISA_PICK(grid_kernels)
-                ->filter(grids + c * floats, plan->spectrum, line, &plan->transform);
-        store_tiles(grids, run, self, x, rows);
+        load_tiles(grid, run, self, x, rows);
+        ISA_PICK(grid_kernels)->filter(grid, plan->spectrum, line, &plan->transform);
+        store_tiles(grid, run, self, x, rows);
     }
 }
 
@@ -161,8 +148,7 @@ struct source *correlate_by_fourier(struct source *in, const struct correlation 
     struct fourier_plan plan = {
         .correlation = *correlation,
         .tiling = tiling,
-        .transform = { strip_fft_of(tiling.width), strip_fft_of(tiling.height),
-                       (size_t)(2 * tiling.width / STRIP | 1) * STRIP },
+        .transform = plan_grid(tiling, info.channels),
     };
     transform_kernel(&plan, (double)info.maxval / in->info.maxval);
     return source_new(&(struct stage){ .info = info,

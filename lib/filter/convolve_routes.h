@@ -40,16 +40,18 @@ ISA_DECLARE(band_fn, correlate_floats_band);
 /* From bytes to bytes. Weights are whole and sorted, sums fit 16 bits, and taps serve one row. */
 ISA_DECLARE(band_fn, correlate_bytes_band);
 
-/* Complex values, with both sides a multiple of 8. */
+/* Pixels of complex samples, with both sides a multiple of 8. */
 struct grid_transform {
     const struct strip_fft *across, *down;
+    size_t channels;
     size_t stride; /* in floats; not a power of two, at which columns would fight over the cache */
 };
 
 struct grid_kernels {
-    /* A spectrum has an order of its own, and no padding. The grid is spoiled. */
+    /* Of one channel. A spectrum has an order of its own, and no padding. The grid is spoiled. */
     void (*transform)(float *spectrum, float *grid, const struct grid_transform *transform);
-    /* Multiplies the grid's spectrum by another. `line` has room for a strip to each column. */
+    /* Multiplies each channel's spectrum by this one. `line` holds a strip for each sample of a
+     * row. */
     void (*filter)(float *grid, const float *spectrum, float *line,
                    const struct grid_transform *transform);
 };
