@@ -134,7 +134,8 @@ kernel() {
 END
     printf '3 2 16\n1 -2 3\n4 5 6\n' | tee kernel.mat >kernel.txt
     imgconvolve --kernel-file kernel.mat in.ppm | cmp - expected.ppm
-    imgconvolve --kernel-file kernel.txt -n in.ppm | cmp - <(imgconvolve -nk '3 2 16; 1 -2 3; 4 5 6' in.ppm)
+    imgconvolve --kernel-file kernel.txt -n in.ppm |
+        cmp - <(imgconvolve -nk '3 2 16; 1 -2 3; 4 5 6' in.ppm)
     printf '2 1 1 128\n1 -1\n' >offset.mat
     assert_refuses 1 'give --offset 128/255' imgconvolve --kernel-file offset.mat in.ppm
     assert_refuses 2 'not a number' imgconvolve -k '"0,5","0,5"' in.ppm

@@ -81,7 +81,8 @@ middle() {
     for size in '600 40' '1 9' '1 1'; do
         # shellcheck disable=SC2086
         noise_picture $size >in.ppm
-        for options in '-a 30' '-a 200 --phase 50 -e zero' '-a 90 --aspect 0.5' '-s 1 --aspect 2'; do
+        for options in '-a 30' '-a 200 --phase 50 -e zero' '-a 90 --aspect 0.5' \
+            '-s 1 --aspect 2'; do
             # shellcheck disable=SC2086
             gabor() { imgderiv --op gabor $options -f pfm; }
             imgconvert in.ppm -f pfm | gabor >whole.pfm
@@ -92,8 +93,15 @@ middle() {
     done
 }
 
-@test "a flat picture's Gabor response is drawn black" {
-    assert_equal "$(ppmmake rgb:40/80/c0 9 1 | imgderiv --op gabor -a 20 | samples)" '0 0 0 0 0 0 0 0 0'
+@test "a flat frame is drawn black, and leaves the scale open" {
+    ppmmake rgb:40/80/c0 30 20 >flat.ppm
+    noise_picture 30 20 >busy.ppm
+    for options in '-s 9' '--op gabor -a 20' '--op gabor -a 20 --aspect 0.5'; do
+        read -ra words <<<"$options"
+        cat flat.ppm busy.ppm | imgderiv "${words[@]}" -o out%d.pgm
+        assert_equal "$(pamsumm -max -brief out0.pgm)" 0
+        imgderiv "${words[@]}" busy.ppm | cmp - out1.pgm
+    done
 }
 
 @test "a bank is its filters in order, as frames or channels" {

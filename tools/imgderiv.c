@@ -2,6 +2,7 @@
 #include "draw/false_color.h"
 #include "feature/derivative.h"
 #include "feature/gabor.h"
+#include "filter/signed_mixing.h"
 #include "filter/weights.h"
 #include "image/row_sample.h"
 
@@ -75,10 +76,25 @@ static struct source *respond_all(struct source *in)
     return (bank == CHANNELS ? stack_responses : strongest_response)(all, angles * scales);
 }
 
+/* It loads the picture. */
+static bool is_flat(struct source *in)
+{
+    size_t bytes = row_bytes(&in->info), pixel = bytes / in->info.width;
+    source_load(in);
+    for (int y = 1; y < in->info.height; y++)
+        if (memcmp(in->row[y], in->row[0], bytes) != 0)
+            return false;
+    return memcmp(in->row[0], in->row[0] + pixel, bytes - pixel) == 0;
+}
+
 static void process(struct cli_run *run, struct source *in)
 {
     int frames = bank == FRAMES ? angles * scales : 1;
     bool draws = !is_float_format(run->sink.format);
+    bool ignores_level = edge != EDGE_ZERO && (op != BY_ORDER || order[0] + order[1] > 0);
+    /* A flat frame's rounding errors must not become the scale; black has none. */
+    if (draws && isnan(look.high) && op != DIRECTION && ignores_level && is_flat(in))
+        in = scale_colors(in, 0, 0, image_depth(&in->info));
     bool samples = op != GABOR && op != DIRECTION && is_worth_sampling(&in->info);
     bool surveys = draws && isnan(look.high) && (samples || frames > 1);
     if (surveys || frames > 1)
