@@ -95,7 +95,8 @@ static void process(struct cli_run *run, struct source *in)
     /* A flat frame's rounding errors must not become the scale; black has none. */
     if (draws && isnan(look.high) && op != DIRECTION && ignores_level && is_flat(in))
         in = scale_colors(in, 0, 0, image_depth(&in->info));
-    bool samples = op != GABOR && op != DIRECTION && is_worth_sampling(&in->info);
+    bool samples = (op != GABOR || gabor_is_quick(&gabor, &in->info)) && op != DIRECTION &&
+                   is_worth_sampling(&in->info);
     bool surveys = draws && isnan(look.high) && (samples || frames > 1);
     if (surveys || frames > 1)
         source_keep(in);

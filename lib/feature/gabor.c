@@ -118,11 +118,15 @@ static struct source *filter_separably(struct source *picture, const struct gabo
                                        .costly = true });
 }
 
+bool gabor_is_quick(const struct gabor *gabor, const struct image_info *info)
+{
+    return (gabor->aspect == 1 || fmod(gabor->angle, 90) == 0) &&
+           gabor_reach(gabor) <= LONGEST_SEPARATE_REACH && info->type != SAMPLE_FLOAT;
+}
+
 struct source *gabor_filter(struct source *picture, const struct gabor *gabor, bool per_channel)
 {
-    bool separates = gabor->aspect == 1 || fmod(gabor->angle, 90) == 0;
-    if (separates && gabor_reach(gabor) <= LONGEST_SEPARATE_REACH &&
-        picture->info.type != SAMPLE_FLOAT && (!per_channel || picture->info.channels == 1))
+    if (gabor_is_quick(gabor, &picture->info) && (!per_channel || picture->info.channels == 1))
         return filter_separably(picture, gabor);
     struct source *in = per_channel ? picture : one_channel(picture);
     if (!isnan(gabor->phase))

@@ -16,6 +16,9 @@ struct gabor {
 /* How far the kernel reaches, in pixels. */
 double gabor_reach(const struct gabor *gabor);
 
+/* Whether brightness is filtered in two passes and short bands, not by Fourier tiles. */
+bool gabor_is_quick(const struct gabor *gabor, const struct image_info *info);
+
 /* Floats, of luma times alpha, or else for each channel with alpha kept. */
 struct source *gabor_filter(struct source *picture, const struct gabor *gabor, bool per_channel);
 

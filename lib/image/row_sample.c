@@ -26,6 +26,11 @@ struct source *sample_bands(struct source *in)
     struct image_info info = in->info;
     int size = source_band_rows(in);
     info.height = MAX(info.height / size / ONE_IN, 1) * size;
-    return source_new(&(struct stage){
-        .info = info, .input = in, .run = copy_band, .needs = sampled_rows, .band_rows = size });
+    /* One band at a time, or the driver would compute the rows between two that are running. */
+    return source_new(&(struct stage){ .info = info,
+                                       .input = in,
+                                       .run = copy_band,
+                                       .needs = sampled_rows,
+                                       .band_rows = size,
+                                       .sequential = true });
 }
