@@ -1,6 +1,6 @@
 #include "feature/patch.h"
 
-#include "base/simd.h"
+#include "feature/gray_plane_sample.h"
 
 enum { MOST_BLUR_RADIUS = 5, MOST_TAPS = 6, ROOM = MAX_PATCH_SIDE + 2 * MOST_BLUR_RADIUS };
 
@@ -41,26 +41,10 @@ static struct lattice lay_out(const struct plane_pyramid *pyramid, const struct 
     return lattice;
 }
 
-/* The plane's border saves a test at the last row and column. */
-ALWAYS_INLINE vfloat interpolate(const struct padded_plane *plane, vfloat x, vfloat y)
-{
-    x = vclamp(x, 0, (float)(plane->width - 1));
-    y = vclamp(y, 0, (float)(plane->height - 1));
-    vint left = vtruncate(x), top = vtruncate(y);
-    const float *above[LANES], *below[LANES];
-    UNROLLED_FOR (int i = 0; i < LANES; i++) {
-        above[i] = plane_row(plane, top[i]) + left[i];
-        below[i] = above[i] + plane->stride;
-    }
-    vfloat a[4], b[4], across = x - vto_float(left);
-    vgather_transposed(a, above);
-    vgather_transposed(b, below);
-    vfloat upper = a[0] + across * (a[1] - a[0]), lower = b[0] + across * (b[1] - b[0]);
-    return upper + (y - vto_float(top)) * (lower - upper);
-}
-
 static void sample(float (*rows)[PATCH_STRIDE], const struct lattice *at, int side)
 {
+    const struct padded_plane *level = at->plane;
+    const struct gray_plane plane = { level->origin, level->width, level->height, level->stride };
     float middle = 0.5F * (float)(side - 1), share = 1 / (float)at->taps;
     for (int j = 0; j < side; j++) {
         for (int i = 0; i < side; i += LANES) {
@@ -68,9 +52,9 @@ static void sample(float (*rows)[PATCH_STRIDE], const struct lattice *at, int si
             float v = (float)j - middle;
             for (int k = 0; k < at->taps; k++) {
                 float t = (float)k - 0.5F * (float)(at->taps - 1);
-                sum += interpolate(at->plane,
-                                   at->x + v * at->down[0] + t * at->tap[0] + u * at->right[0],
-                                   at->y + v * at->down[1] + t * at->tap[1] + u * at->right[1]);
+                sum += sample_bilinear(&plane,
+                                       at->x + v * at->down[0] + t * at->tap[0] + u * at->right[0],
+                                       at->y + v * at->down[1] + t * at->tap[1] + u * at->right[1]);
             }
             vstore(rows[j] + i, sum * share);
         }

@@ -5,14 +5,8 @@
  * nothing. Angles are degrees anticlockwise as seen. */
 #pragma once
 
-#include "base/common.h"
 #include "base/isa.h"
-
-struct gray_plane {
-    float *pixels; /* readable for BUFFER_SLACK bytes past the end */
-    int width, height;
-    ptrdiff_t stride; /* in floats */
-};
+#include "feature/gray_plane.h"
 
 enum { SIFT_LENGTH = 128, MAX_SIFT_ANGLES = 4 };
 

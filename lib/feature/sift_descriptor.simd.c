@@ -2,7 +2,7 @@
  * depend on the scale and every spatial weight is a constant. */
 #include "feature/sift_descriptor.h"
 
-#include "base/simd.h"
+#include "feature/gray_plane_sample.h"
 
 enum { SIDE = 16, GRADIENTS = SIDE - 1, CELLS = 4, DIRECTIONS = 8, ANGLE_BINS = 36 };
 
@@ -10,29 +10,6 @@ enum { SIDE = 16, GRADIENTS = SIDE - 1, CELLS = 4, DIRECTIONS = 8, ANGLE_BINS = 
 struct gradients {
     float size[GRADIENTS][SIDE], direction[GRADIENTS][SIDE];
 };
-
-ALWAYS_INLINE vfloat sample_bilinear(const struct gray_plane *plane, vfloat x, vfloat y)
-{
-    x = vclamp(x, 0, (float)(plane->width - 1));
-    y = vclamp(y, 0, (float)(plane->height - 1));
-    vint left = vtruncate(vmin(x, vsplat((float)MAX(plane->width - 2, 0))));
-    vint top = vtruncate(vmin(y, vsplat((float)MAX(plane->height - 2, 0))));
-    vint offset = top * (int)plane->stride + left;
-    ptrdiff_t down = plane->height > 1 ? plane->stride : 0;
-    const float *above[LANES], *below[LANES];
-    UNROLLED_FOR (int i = 0; i < LANES; i++) {
-        above[i] = plane->pixels + offset[i];
-        below[i] = above[i] + down;
-    }
-    vfloat a[4], b[4], across = x - vto_float(left);
-    vgather_transposed(a, above);
-    vgather_transposed(b, below);
-    if (plane->width > 1) {
-        a[0] += across * (a[1] - a[0]);
-        b[0] += across * (b[1] - b[0]);
-    }
-    return a[0] + (y - vto_float(top)) * (b[0] - a[0]);
-}
 
 /* atan2 in turns, to a hundredth of a degree. */
 ALWAYS_INLINE vfloat direction_of(vfloat x, vfloat y)
