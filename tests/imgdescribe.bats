@@ -63,6 +63,13 @@ at_middle() {
     assert_equal "$(pamcut 30 16 1 1 patch.pgm | samples) $(pamcut 1 16 1 1 patch.pgm | samples)" '200 0'
 }
 
+@test "the axis of an ellipse is not taken for a direction" {
+    draw_gray 41 41 'y < 20 ? 200 : 0' >top.pgm
+    pamflip -r180 top.pgm >bottom.pgm
+    printf 'x y major minor angle\n20 20 4 2 0\n' >ellipse
+    assert_equal "$(imgdescribe -p ellipse top.pgm bottom.pgm | column angle | xargs printf '%.0f ')" '90 270 '
+}
+
 @test "rows go to the frames that they name" {
     texture 50 50 | tee a.pgm b.pgm >c.pgm
     where() { imgdescribe -p points "$@" | tail -n +2 | cut -f 1,2 | xargs; }

@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const char *const point_columns[] = { "x", "y", "scale", "angle", "response" };
+enum { ANGLE_COLUMN = 3 };
 
 void feature_set_reserve(struct feature_set *set, size_t capacity)
 {
@@ -110,6 +111,9 @@ struct feature_reader feature_reader_open(const char *path)
     reader.image_column = table_find(reader.table, "image");
     for (int i = 0; i < COUNT(point_columns); i++)
         reader.columns[i] = (i < 2 ? table_require : table_find)(reader.table, point_columns[i]);
+    /* An ellipse's angle is that of an axis, which points both ways. */
+    if (table_find(reader.table, "major") >= 0)
+        reader.columns[ANGLE_COLUMN] = -1;
     LIST(int) columns = { 0 };
     for (;;) {
         char name[24];
