@@ -21,15 +21,24 @@ static void rescale(float *values, size_t count, int from_maxval, int to_maxval)
         values[i] = (float)(int32_t)(values[i] * ratio + 0.5000001);
 }
 
-static void warn_if_clipped(const float *levels, size_t count, int maxval)
+static size_t count_unfit(const float *values, size_t count, int unit, int maxval)
 {
-    float half_step = 0.5F / (float)maxval;
-    if (!samples()->count_outside(levels, count, -half_step, 1 + half_step))
-        return;
-    size_t unknown = samples()->count_outside(levels, count, -INFINITY, INFINITY);
+    return samples()->count_outside(values, count, -0.5F / (float)unit,
+                                    ((float)maxval + 0.5F) / (float)unit);
+}
+
+bool fits_samples(const float *values, size_t count, int unit, int maxval)
+{
+    return !count_unfit(values, count, unit, maxval);
+}
+
+void warn_if_clipped(const float *levels, size_t count, int maxval)
+{
+    size_t unfit = count_unfit(levels, count, maxval, maxval);
+    size_t unknown = unfit ? samples()->count_outside(levels, count, -INFINITY, INFINITY) : 0;
     if (unknown)
         WARN_ONCE("unknown values become 0; a float format (pfm, npy) keeps them");
-    if (samples()->count_outside(levels, count, -half_step, 1 + half_step) > unknown)
+    if (unfit > unknown)
         WARN_ONCE("values outside 0 to 1 are clipped; a float format (pfm, npy) keeps them");
 }
 

@@ -142,9 +142,8 @@ static void evaluate(struct workspace *work)
 
 static bool fits(const float *values, size_t count, const struct image_info *info)
 {
-    float unit = (float)unit_of(info);
     return info->type == SAMPLE_FLOAT || info->kind == KIND_MASK ||
-           !samples()->count_outside(values, count, -0.5F / unit, (info->maxval + 0.5F) / unit);
+           fits_samples(values, count, unit_of(info), info->maxval);
 }
 
 /* Once clipping has been reported, nothing more is checked. */
@@ -152,12 +151,10 @@ static atomic_bool has_warned;
 
 static void warn_of_loss(const float *values, size_t count, const struct image_info *info)
 {
-    bool unknown = samples()->count_outside(values, count, -INFINITY, INFINITY);
     if (info->kind == KIND_LABELS)
         fail("the labels do not fit 0 to %d; give a greater --depth", info->maxval);
     if (!atomic_exchange(&has_warned, true))
-        warning("%s; --depth float keeps them",
-                unknown ? "unknown values become 0" : "values outside 0 to 1 are clipped");
+        warn_if_clipped(values, count, info->maxval);
 }
 
 static bool is_checked(const struct image_info *info)

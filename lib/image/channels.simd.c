@@ -1,67 +1,24 @@
 #include "image/channels.h"
+#include "base/simd_pixels.h"
 #include "image/vector_rows.h"
-
-/* Baseline x86 would shuffle bytes one at a time. */
-#if (VECTOR_BYTES > 16 || !defined(X86)) && (defined(__clang__) || __GNUC__ >= 12)
-enum { SHUFFLES_BYTES = true };
-#define SHUFFLE_BYTES(v, order) __builtin_shufflevector((vu8)(v), (vu8)(v), EACH_QUAD(order, 0))
-#else
-enum { SHUFFLES_BYTES = false };
-#define SHUFFLE_BYTES(v, order) (v)
-#endif
-
-/* Within each 16 bytes, between four packed RGB pixels and one for each lane. */
-#define RGB_TO_LANES(quad, unused)                                              \
-    QUAD_INDICES(4 * (quad), 0, 1, 2, 2), QUAD_INDICES(4 * (quad), 3, 4, 5, 5), \
-        QUAD_INDICES(4 * (quad), 6, 7, 8, 8), QUAD_INDICES(4 * (quad), 9, 10, 11, 11)
-#define LANES_TO_RGB(quad, unused)                                              \
-    QUAD_INDICES(4 * (quad), 0, 1, 2, 4), QUAD_INDICES(4 * (quad), 5, 6, 8, 9), \
-        QUAD_INDICES(4 * (quad), 10, 12, 13, 14), QUAD_INDICES(4 * (quad), 0, 0, 0, 0)
-
-/* Moves groups of 12 bytes apart or together; a vector of 16 bytes has only one. */
-ALWAYS_INLINE vint permuted(vint v, vint order)
-{
-#if VECTOR_BYTES == 64
-    return (vint)_mm512_permutexvar_epi32((__m512i)order, (__m512i)v);
-#elif VECTOR_BYTES == 32
-    return (vint)_mm256_permutevar8x32_epi32((__m256i)v, (__m256i)order);
-#else
-    (void)order;
-    return v;
-#endif
-}
-
-struct divisor {
-    float value, inverse, inverse_rest;
-};
-
-/* With a fused multiply-add, the inverse in two parts rounds as a division does. */
-ALWAYS_INLINE vfloat divided(vfloat v, struct divisor by)
-{
-#if VECTOR_BYTES > 16
-    return X86(fmadd_ps)(v, vsplat(by.inverse), v * by.inverse_rest);
-#else
-    return v / by.value;
-#endif
-}
 
 static bool has_pixel_lanes(int channels, enum sample_type type)
 {
-    return type == SAMPLE_U8 && (channels == 4 || (channels == 3 && SHUFFLES_BYTES));
+    return type == SAMPLE_U8 && (channels == 3 || channels == 4);
 }
 
 ALWAYS_INLINE void split_lanes(float *out, size_t stride, const uint8_t *pixels, size_t count,
-                               struct divisor by, size_t channels)
+                               struct sample_divisor by, size_t channels)
 {
     for (size_t i = 0; i < count; i += LANES) {
         vint lanes;
-        memcpy(&lanes, pixels + i * channels, sizeof lanes);
-        if (channels == 3) {
-            vint packed = LANE_INDEX - LANE_INDEX / 4;
-            lanes = (vint)SHUFFLE_BYTES(permuted(lanes, packed), RGB_TO_LANES);
-        }
+        if (channels == 3)
+            lanes = vload_rgb_bytes(pixels + 3 * i);
+        else
+            memcpy(&lanes, pixels + 4 * i, sizeof lanes);
         UNROLLED_FOR (size_t c = 0; c < channels; c++)
-            vstore(out + c * stride + i, divided(vto_float(lanes >> 8 * c & UINT8_MAX), by));
+            vstore(out + c * stride + i,
+                   vdivide_samples(vto_float(lanes >> 8 * c & UINT8_MAX), by));
     }
 }
 
@@ -74,12 +31,12 @@ ALWAYS_INLINE void pick_channels(float *restrict out, size_t stride, const void 
 }
 
 ALWAYS_INLINE void split_samples(float *out, size_t stride, const void *pixels, size_t count,
-                                 size_t channels, struct divisor by, enum sample_type type)
+                                 size_t channels, struct sample_divisor by, enum sample_type type)
 {
     if (channels == 1) {
         for (size_t i = 0; i < count; i += LANES) {
             vfloat v = vload_samples(pixels, i, type);
-            vstore(out + i, type == SAMPLE_FLOAT ? v : divided(v, by));
+            vstore(out + i, type == SAMPLE_FLOAT ? v : vdivide_samples(v, by));
         }
         return;
     }
@@ -95,15 +52,14 @@ ALWAYS_INLINE void split_samples(float *out, size_t stride, const void *pixels, 
         for (size_t i = count; i % LANES; i++)
             out[i] = 0;
         for (size_t i = 0; type != SAMPLE_FLOAT && i < count; i += LANES)
-            vstore(out + i, divided(vload(out + i), by));
+            vstore(out + i, vdivide_samples(vload(out + i), by));
     }
 }
 
 static void split(float *out, size_t stride, const void *pixels, size_t count, int channels,
                   enum sample_type type, int divisor)
 {
-    float inverse = (float)(1.0 / divisor);
-    struct divisor by = { (float)divisor, inverse, (float)(1.0 / divisor - inverse) };
+    struct sample_divisor by = sample_divisor_of(divisor);
     if (!has_pixel_lanes(channels, type))
         FOR_SAMPLE_TYPE(type, split_samples, out, stride, pixels, count, channels, by);
     else if (channels == 3)
@@ -129,8 +85,7 @@ ALWAYS_INLINE size_t join_lanes(uint8_t *pixels, const float *const *in, size_t 
             memcpy(pixels + 4 * i, &lanes, sizeof lanes);
             continue;
         }
-        vint packed =
-            permuted((vint)SHUFFLE_BYTES(lanes, LANES_TO_RGB), LANE_INDEX + LANE_INDEX / 3);
+        vint packed = vpack_rgb_bytes((vint)lanes);
         if (i + 2 * LANES <= count)
             memcpy(pixels + 3 * i, &packed, sizeof packed);
         else
@@ -159,9 +114,10 @@ static void join(void *pixels, const float *const *in, size_t count, int channel
     if (has_pixel_lanes(channels, type))
         done = channels == 3 ? join_lanes(pixels, in, count, (float)scale, (float)maxval, 3)
                              : join_lanes(pixels, in, count, (float)scale, (float)maxval, 4);
+    bool is_direct = type == SAMPLE_FLOAT && scale == 1;
     for (size_t length; done < count; done += length) {
-        float batch[MAX_CHANNELS];
-        length = MIN(count - done, (size_t)(MAX_CHANNELS / channels));
+        float buffer[MAX_CHANNELS], *batch = is_direct ? pixels : buffer;
+        length = is_direct ? count : MIN(count - done, (size_t)(MAX_CHANNELS / channels));
         if (channels == 2)
             interleave(batch, in, done, length, 2);
         else if (channels == 3)
@@ -170,8 +126,9 @@ static void join(void *pixels, const float *const *in, size_t count, int channel
             interleave(batch, in, done, length, 4);
         else
             interleave(batch, in, done, length, channels);
-        kernels->from_floats((uint8_t *)pixels + done * channels * sample_bytes(type), batch,
-                             length * channels, type, (float)scale, maxval);
+        if (!is_direct)
+            kernels->from_floats((uint8_t *)pixels + done * channels * sample_bytes(type), batch,
+                                 length * channels, type, (float)scale, maxval);
     }
 }
 
