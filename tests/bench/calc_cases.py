@@ -2,27 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Callable
 
 import cv2
 import numpy as np
 
 from harness import Array, Bench, Job, case, opencv, read
 from pictures import large, photo, rms_error, video
-
-FRAME = (480, 640, 3)
-HEADER = b"P6\n640 480\n255\n"
-
-
-def each_frame(clip: str, operation: Callable[[Array], Array]) -> Job:
-    """OpenCV reads no PPM stream, so it is handed the raw frames."""
-    def run() -> None:
-        with open(clip, "rb") as frames, open("out.ppm", "wb") as result:
-            while frames.read(len(HEADER)):
-                frame = np.frombuffer(frames.read(480 * 640 * 3), np.uint8).reshape(FRAME)
-                result.write(HEADER)
-                result.write(operation(frame).data)
-    return run
+from raw_frames import each_frame
 
 
 def made(bench: Bench, command: str, name: str) -> str:

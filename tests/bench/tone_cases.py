@@ -1,14 +1,13 @@
 """imgtone, imgcolor and imgstat."""
 
 from functools import partial
-from pathlib import Path
-from typing import Callable
 
 import cv2
 import numpy as np
 
-from harness import Array, Bench, Job, case, opencv, read
+from harness import Array, Bench, case, opencv, read
 from pictures import large, photo, rms_error, variant, video
+from raw_frames import each_frame
 
 GAMMA_TABLE = np.rint(255 * (np.arange(256) / 255) ** (1 / 2.2)).astype(np.uint8)
 
@@ -26,21 +25,6 @@ def equalize_luma(image: Array) -> Array:
 def measure(image: Array) -> object:
     samples = image.reshape(len(image), -1)
     return cv2.meanStdDev(samples), cv2.minMaxLoc(samples)
-
-
-def over_video(path: str, operation: Callable[[Array], Array], writes: bool = True) -> Job:
-    """OpenCV reads no stream of 640x480 PPMs, so it is handed the raw frames."""
-    header = b"P6\n640 480\n255\n"
-
-    def job() -> None:
-        with Path(path).open("rb") as source, Path("out.ppm").open("wb") as sink:
-            while source.read(len(header)):
-                result = operation(np.frombuffer(source.read(640 * 480 * 3), np.uint8)
-                                   .reshape(480, 640, 3))
-                if writes:
-                    sink.write(header)
-                    sink.write(result)
-    return job
 
 
 @case
@@ -61,11 +45,11 @@ def tone(bench: Bench) -> None:
     bench.race("CLAHE, 24 MP grey", f"imgtone --local-equalize {gray} -o out.pgm",
                {"OpenCV": opencv(gray, cv2.createCLAHE(2, (8, 8)).apply, "out.pgm")}, 2)
     bench.race("gamma, video", f"imgtone --gamma 2.2 {clip} -o out.ppm",
-               {"OpenCV": over_video(clip, gamma)}, 2)
+               {"OpenCV": each_frame(clip, gamma)}, 2)
     bench.race("gamma beside a copy, video", f"imgtone --gamma 2.2 {clip} -o out.ppm",
                {"dd": f"dd if={clip} of=out.ppm bs=512k status=none"}, 0.8)
     bench.race("equalise, video", f"imgtone --equalize {clip} -o out.ppm",
-               {"OpenCV": over_video(clip, equalize_luma)}, 2)
+               {"OpenCV": each_frame(clip, equalize_luma)}, 2)
 
 
 @case
@@ -77,7 +61,7 @@ def color(bench: Bench) -> None:
         bench.race(f"to {model}, 24 MP", f"imgcolor --to {model} -d 8 {big} -o out.ppm",
                    {"OpenCV": opencv(big, convert)}, 2)
         bench.race(f"to {model}, video", f"imgcolor --to {model} -d 8 {clip} -o out.ppm",
-                   {"OpenCV": over_video(clip, convert)}, 2)
+                   {"OpenCV": each_frame(clip, convert)}, 2)
     bench.race("to hsv beside a copy, video", f"imgcolor --to hsv -d 8 {clip} -o out.ppm",
                {"dd": f"dd if={clip} of=out.ppm bs=512k status=none"}, 0.8)
     small = photo(bench, 3000, 2000)
@@ -105,4 +89,4 @@ def statistics(bench: Bench) -> None:
     bench.race("three histograms, 24 MP", f"imgstat --histogram -c {big} -o out.tsv",
                {"libvips": f"vips hist_find {big} out.v", "OpenCV": histograms}, 2)
     bench.race("range and moments, video", f"imgstat {clip} -o out.tsv",
-               {"OpenCV": over_video(clip, measure, writes=False)}, 2)
+               {"OpenCV": each_frame(clip, measure, writes=False)}, 2)
