@@ -158,3 +158,12 @@ assert_curve() {
     assert_refuses 2 'two different' imgtone --range 1,1 labels.pgm
     assert_refuses 2 'cannot hold' imgtone -i --depth float -f png labels.pgm
 }
+
+@test "steps typed as levels are refused, with a spelling that works" {
+    pgmmake 0.2 2 2 >gray.pgm
+    assert_refuses 2 'brightness 51/255' imgtone --brightness 51 gray.pgm
+    imgtone --brightness 51/255 gray.pgm | cmp - <(pgmmake 0.4 2 2)
+    assert_refuses 2 'range 11/255,111/255' imgtone --range 11,111 gray.pgm
+    imgtone --range 11/255,111/255 gray.pgm | cmp - <(pgmmake 0.4 2 2)
+    assert imgtone --brightness 51 gray.pgm -o bright.pfm
+}

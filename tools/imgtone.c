@@ -75,9 +75,25 @@ static int output_depth(const struct image_info *in, enum format format)
     return is_float_format(format) ? DEPTH_FLOAT : UINT8_MAX;
 }
 
+/* Other programs count in steps of 255, and as levels those leave nothing of the picture. */
+static void refuse_steps(int maxval)
+{
+    if (tone.decode != NO_TRANSFER || !isnan(tone.exposure) || !isnan(tone.key))
+        return;
+    if (tone.range[0] > 1 && tone.range[1] > 1)
+        fail_usage("levels run from 0 to 1; for steps of this image, write --range %g/%d,%g/%d",
+                   tone.range[0], maxval, tone.range[1], maxval);
+    if (isnan(tone.range[0]) && fabs(tone.brightness) > MAX(1, fabs(tone.contrast)))
+        fail_usage("levels run from 0 to 1; for steps of this image, write --brightness %g/%d",
+                   tone.brightness, maxval);
+}
+
 static void process(struct cli_run *run, struct source *frame)
 {
-    sink_image(&run->sink, change_tone(frame, &tone, output_depth(&frame->info, run->sink.format)));
+    int result_depth = output_depth(&frame->info, run->sink.format);
+    if (frame->info.type != SAMPLE_FLOAT && result_depth != DEPTH_FLOAT)
+        refuse_steps(frame->info.maxval);
+    sink_image(&run->sink, change_tone(frame, &tone, result_depth));
 }
 
 int main(int argc, char **argv)
