@@ -114,6 +114,10 @@ static void follow_flow(const struct cli *cli, struct sink *sink)
         flow_pairs_begin(cli->operands, cli->operand_count, &flow_path, in_step);
     while (flow_pairs_next(&pairs)) {
         cli_refuse_drawing(pairs.flow);
+        const struct image_info *flow = &pairs.flow->info, *frame = &pairs.frame->info;
+        if (flow->width != frame->width || flow->height != frame->height)
+            fail_at(image_name(flow), 0, "the flow is %dx%d but %s is %dx%d; imgresize scales flow",
+                    flow->width, flow->height, image_name(frame), frame->width, frame->height);
         write_frame(sink, warp_by_flow(pairs.frame, pairs.flow, &sampling));
     }
 }

@@ -135,9 +135,5 @@ struct source *warp_by_flow(struct source *in, struct source *flow,
     if (field->type != SAMPLE_FLOAT || field->channels != 2 || field->alpha)
         fail_at(image_name(field), 0,
                 "this is not flow: expected .flo, or .npy of two float channels");
-    if (field->width != in->info.width || field->height != in->info.height)
-        fail_at(image_name(field), 0, "the flow is %dx%d but %s is %dx%d; imgresize scales flow",
-                field->width, field->height, image_name(&in->info), in->info.width,
-                in->info.height);
     return start(with_levels(in, options), flow, &(struct warp_plan){ .map = MAP_FLOW }, options);
 }

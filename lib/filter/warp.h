@@ -30,6 +30,6 @@ struct source *warp_undistorted(struct source *in, const struct camera *camera,
                                 const double forward[3][3], const struct warp_options *options);
 
 /* Pixel (x, y) shows the input at (x + u, y + v), so a pair's flow takes its second frame back
- * onto the first. All three have one size; unknown flow gives the background. */
+ * onto the first. The result has the flow's size; unknown flow gives the background. */
 struct source *warp_by_flow(struct source *in, struct source *flow,
                             const struct warp_options *options);
