@@ -62,6 +62,8 @@ static void read_text(struct input *in, double *numbers)
         if (count % 3)
             fail_at(in->name, line, "a row of the matrix needs 3 numbers, not %d", count - before);
     }
+    if (count == 0)
+        fail_at(in->name, 0, "the input is empty: there is no transform");
     if (count < 6)
         fail_at(in->name, 0, "a transform needs 2 or 3 rows of 3 numbers, not %d", count / 3);
 }

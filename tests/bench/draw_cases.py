@@ -1,24 +1,16 @@
 """imgdraw, imgvis and imgtile."""
 
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable
 
 import cv2
 import numpy as np
 
 from harness import Array, Bench, Job, case, opencv, read
 from pictures import large, variant, video
+from raw_frames import frames_of
 
 GREEN = (0, 255, 0)
-
-
-def frames_of(path: str, channels: int) -> Iterator[Array]:
-    """Of the 640x480 video, with no decoder in the way."""
-    with open(path, "rb") as stream:
-        while stream.readline():
-            stream.readline()
-            stream.readline()
-            yield np.fromfile(stream, np.uint8, 480 * 640 * channels).reshape(480, 640, channels)
 
 
 def on_video(path: str, channels: int, operation: Callable[[int, Array], Array]) -> Job:

@@ -1,33 +1,19 @@
 """imgwarp, imgcrop, imgquant, and a pipeline of three processes."""
 
 from functools import partial
-from typing import Callable
 
 import cv2
 import numpy as np
 
-from harness import Array, Bench, Job, case, opencv, read
+from harness import Array, Bench, case, opencv, read
 from pictures import large, photo, rms_error, variant, video
+from raw_frames import each_frame
 
 
 def rotate(flags: int, image: Array) -> Array:
     height, width = image.shape[:2]
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), 30, 1)
     return cv2.warpAffine(image, matrix, (width, height), flags=flags)
-
-
-def each_frame(stream: str, operation: Callable[[Array], Array]) -> Job:
-    header = b"P6\n640 480\n255\n"
-
-    def job() -> None:
-        with open(stream, "rb") as frames, open("out.ppm", "wb") as out:
-            while frame := frames.read(len(header) + 640 * 480 * 3):
-                result = operation(np.frombuffer(frame, np.uint8, offset=len(header))
-                                   .reshape(480, 640, 3))
-                out.write(b"P6\n%d %d\n255\n" % result.shape[1::-1])
-                out.write(np.ascontiguousarray(result).data)
-
-    return job
 
 
 @case
