@@ -66,7 +66,7 @@ static bool next_pair(struct feature_stream sides[2], long frame, bool draws)
 
 static bool may_vary(const struct feature_stream *side)
 {
-    return side->is_table ? side->count > 1 || side->reader.has_row : !side->image;
+    return side->is_table ? side->count > 1 || side->reader.rows.has_row : !side->image;
 }
 
 static void list_matches(struct sink *sink, const struct feature_stream sides[2],

@@ -68,8 +68,8 @@ static _Noreturn void refuse(const char *image, const struct fit *fit, size_t co
 static void write_model(struct sink *sink, const struct pair_reader *reader, const struct fit *fit)
 {
     json_t *object = json_object();
-    if (reader->image)
-        json_object_set_new(object, "image", json_text(reader->image));
+    if (reader->rows.image)
+        json_object_set_new(object, "image", json_text(reader->rows.image));
     json_object_set_new(object, "model", json_string(model_names[model]));
     json_object_set_new(object, "matches", json_integer((json_int_t)reader->pairs.count));
     json_object_set_new(object, "inliers", json_integer((json_int_t)fit->inliers));
@@ -90,7 +90,7 @@ static void write_inliers(struct sink *sink, const struct pair_reader *reader, c
         const struct point_pair *pair = &reader->pairs.items[i];
         if (!agrees[i])
             continue;
-        table_put_text(table, reader->image ? reader->image : "0");
+        table_put_text(table, reader->rows.image ? reader->rows.image : "0");
         for (int k = 0; k < 4; k++)
             table_put_real(table, (double[]){ pair->x1, pair->y1, pair->x2, pair->y2 }[k], 15);
     }
@@ -127,14 +127,14 @@ int main(int argc, char **argv)
         inliers = sink_open(inlier_path, format_by_suffix(inlier_path) == FORMAT_JSON ? FORMAT_JSON
                                                                                       : FORMAT_TSV);
     struct pair_reader reader = pair_reader_open(cli.operand_count ? cli.operands[0] : "-");
-    if (!reader.has_row)
+    if (!reader.rows.has_row)
         refuse(NULL, &(struct fit){ .verdict = FIT_TOO_FEW }, 0);
     for (int64_t frame = -1; pair_reader_next(&reader); frame_end()) {
-        refuse_gap(reader.image, &frame);
+        refuse_gap(reader.rows.image, &frame);
         bool *agrees = frame_alloc(reader.pairs.count);
         struct fit fit = fit_model(reader.pairs.items, reader.pairs.count, &settings, agrees);
         if (fit.verdict != FIT_GOOD)
-            refuse(reader.image, &fit, reader.pairs.count);
+            refuse(reader.rows.image, &fit, reader.pairs.count);
         write_model(&sink, &reader, &fit);
         if (inlier_path)
             write_inliers(&inliers, &reader, agrees);

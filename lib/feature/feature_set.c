@@ -107,25 +107,25 @@ void feature_set_write(struct sink *sink, const struct feature_set *set, const c
 
 struct feature_reader feature_reader_open(const char *path)
 {
-    struct feature_reader reader = { .table = table_open(path) };
-    reader.image_column = table_find(reader.table, "image");
+    struct feature_reader reader = { .rows = table_groups_open(path) };
     for (int i = 0; i < COUNT(point_columns); i++)
-        reader.columns[i] = (i < 2 ? table_require : table_find)(reader.table, point_columns[i]);
+        reader.columns[i] =
+            (i < 2 ? table_require : table_find)(reader.rows.table, point_columns[i]);
     /* An ellipse's angle is that of an axis, which points both ways. */
-    if (table_find(reader.table, "major") >= 0)
+    if (table_find(reader.rows.table, "major") >= 0)
         reader.columns[ANGLE_COLUMN] = -1;
     LIST(int) columns = { 0 };
     for (;;) {
         char name[24];
         snprintf(name, sizeof name, "d%zu", columns.count);
-        int column = table_find(reader.table, name);
+        int column = table_find(reader.rows.table, name);
         if (column < 0)
             break;
         *LIST_ADD(columns) = column;
     }
     reader.descriptor_columns = columns.items;
     reader.length = (int)columns.count;
-    reader.has_row = table_next(reader.table);
+    table_groups_start(&reader.rows);
     return reader;
 }
 
@@ -144,13 +144,10 @@ static float read_cell(const struct table_reader *table, int column, bool needed
 
 bool feature_reader_next(struct feature_reader *reader, struct feature_set *set)
 {
-    struct table_reader *table = reader->table;
+    struct table_reader *table = reader->rows.table;
     *set = (struct feature_set){ .length = reader->length };
-    if (!reader->has_row)
+    if (!table_group_begin(&reader->rows))
         return false;
-    free(reader->image);
-    reader->image =
-        reader->image_column < 0 ? NULL : xprintf("%s", table_text(table, reader->image_column));
     do {
         float v[COUNT(point_columns)];
         for (int i = 0; i < COUNT(v); i++)
@@ -158,15 +155,12 @@ bool feature_reader_next(struct feature_reader *reader, struct feature_set *set)
         float *values = feature_set_add(set, (struct feature){ v[0], v[1], v[2], v[3], v[4] });
         for (int i = 0; i < set->length; i++)
             values[i] = read_cell(table, reader->descriptor_columns[i], true);
-        reader->has_row = table_next(table);
-    } while (reader->has_row &&
-             (!reader->image || !strcmp(reader->image, table_text(table, reader->image_column))));
+    } while (table_group_next(&reader->rows));
     return true;
 }
 
 void feature_reader_close(struct feature_reader *reader)
 {
-    table_close(reader->table);
+    table_groups_close(&reader->rows);
     free(reader->descriptor_columns);
-    free(reader->image);
 }

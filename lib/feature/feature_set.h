@@ -2,7 +2,7 @@
  * image x y scale angle response d0 d1 ... */
 #pragma once
 
-#include "io/table_reader.h"
+#include "io/table_groups.h"
 #include "stream/sink.h"
 
 struct feature {
@@ -46,11 +46,9 @@ void feature_set_write(struct sink *sink, const struct feature_set *set, const c
 
 /* Only x and y must be there: a scale, angle or response that is not is NaN. */
 struct feature_reader {
-    struct table_reader *table;
-    int image_column, columns[5]; /* -1 if absent; in the order of struct feature */
+    struct table_groups rows;
+    int columns[5]; /* -1 if absent; in the order of struct feature */
     int *descriptor_columns, length;
-    bool has_row;
-    char *image; /* of the set last read, or NULL without such a column */
 };
 
 struct feature_reader feature_reader_open(const char *path);

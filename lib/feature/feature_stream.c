@@ -69,11 +69,11 @@ static void forget_set(struct feature_stream *stream)
 
 static bool next_of_table(struct feature_stream *stream)
 {
-    if (!stream->reader.has_row && stream->count)
+    if (!stream->reader.rows.has_row && stream->count)
         return false;
     forget_set(stream);
-    if (feature_reader_next(&stream->reader, &stream->set) && stream->reader.image)
-        stream->image = xprintf("%s", stream->reader.image);
+    if (feature_reader_next(&stream->reader, &stream->set) && stream->reader.rows.image)
+        stream->image = xprintf("%s", stream->reader.rows.image);
     stream->count++;
     return true;
 }

@@ -3,13 +3,11 @@
 
 #include "base/memory.h"
 #include "feature/fit.h"
-#include "io/table_reader.h"
+#include "io/table_groups.h"
 
 struct pair_reader {
-    struct table_reader *table;
-    int image_column, columns[4];
-    bool has_row;
-    char *image; /* of the pairs last read, or NULL without such a column */
+    struct table_groups rows;
+    int columns[4];
     LIST(struct point_pair) pairs;
 };
 

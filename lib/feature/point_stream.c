@@ -7,7 +7,7 @@ struct point_stream point_stream_open(const char *path)
 {
     struct point_stream points = { .path = path, .reader = feature_reader_open(path) };
     points.has_next = feature_reader_next(&points.reader, &points.next);
-    points.is_lone = !points.reader.has_row;
+    points.is_lone = !points.reader.rows.has_row;
     return points;
 }
 
@@ -29,7 +29,7 @@ static int find_operand(const struct image_stream *stream, const char *name)
 
 static bool is_due(const struct point_stream *points, const struct image_stream *stream)
 {
-    const char *name = points->reader.image;
+    const char *name = points->reader.rows.image;
     int operand = find_operand(stream, name);
     if (operand >= 0)
         return operand == stream->next_path - 1;
@@ -66,7 +66,7 @@ void point_stream_close(struct point_stream *points, bool needs_all)
 {
     if (needs_all && points->has_next && !points->is_lone)
         fail_at(points->path, 0, "no frame is left for the points of image '%s'",
-                points->reader.image);
+                points->reader.rows.image);
     feature_set_free(&points->next);
     feature_reader_close(&points->reader);
 }
