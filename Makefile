@@ -1,10 +1,13 @@
 # A new file in tools/, lib/ or tests/unit/ needs no edit here.
+-include config.mk
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O3 -g
 SETUP ?= build check
 DATA ?= ../shared/data
 JOBS ?= $(shell nproc)
+AVX512 ?= yes
+EMBREE ?= $(if $(wildcard /usr/include/embree4),4,3)
 
 # `make setup check` must install before it compiles, so each goal gets a make of its own.
 ifneq ($(and $(filter setup clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
@@ -18,16 +21,19 @@ ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(MAKELEVEL))
 MAKEFLAGS += -j$(JOBS)
 endif
 
-LIBRARIES = libpng libjpeg libexif jansson fftw3f freetype2
+LIBRARIES = libpng libjpeg libexif jansson fftw3f freetype2 epoxy lapacke openblas
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -Ilib $(shell pkg-config --cflags $(LIBRARIES))
+# Expanded once, and in silence, since `make setup` runs before the libraries are there.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DEMBREE=$(EMBREE) $(if $(filter no,$(AVX512)),-DNO_AVX512) \
+	-Ilib $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null)
 CODEGEN = -pthread -fno-math-errno -fno-trapping-math -ffp-contract=fast \
 	-ffunction-sections -fdata-sections
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed -o $@ $^ \
-	$(shell pkg-config --libs $(LIBRARIES)) -lnetpbm -lm
+	$(shell pkg-config --libs $(LIBRARIES)) -lembree$(EMBREE) -lnetpbm -lm
 
-ISAS = base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+X86_ISAS = avx2 $(if $(filter no,$(AVX512)),,avx512)
+ISAS := base $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),$(X86_ISAS))
 ISA_base = -DISA=base -DVECTOR_BYTES=16
 ISA_avx2 = -DISA=avx2 -DVECTOR_BYTES=32 -march=x86-64-v3
 ISA_avx512 = -DISA=avx512 -DVECTOR_BYTES=64 -march=x86-64-v4

@@ -17,7 +17,9 @@ enum { MAX_LANES = 16 }; /* floats in the widest vector */
 
 #define ISA_DECLARE(type, name) extern type name##_base, name##_avx2, name##_avx512
 
-#ifdef __x86_64__
+#if defined __x86_64__ && defined NO_AVX512
+#define ISA_PICK(name) (isa_chosen() ? &name##_avx2 : &name##_base)
+#elif defined __x86_64__
 #define ISA_PICK(name) \
     (isa_chosen() == ISA_AVX2 ? &name##_avx2 : isa_chosen() ? &name##_avx512 : &name##_base)
 #else
