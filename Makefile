@@ -89,9 +89,12 @@ lint: $(patsubst %,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 	flake8 --max-line-length 100 $(PYTHON_FILES)
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
 
+# At its default depth the analyser spends six times as long, going round pixel loops.
+ANALYSER = -Xclang -analyzer-config -Xclang max-nodes=10000
 $(BUILD)/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(LANGUAGE) $(if $(filter %.simd.c,$<),$(ISA_base)) 2>/dev/null
+	clang-tidy --quiet $< -- $(LANGUAGE) $(ANALYSER) \
+		$(if $(filter %.simd.c,$<),$(ISA_base)) 2>/dev/null
 	@touch $@
 
 format:
