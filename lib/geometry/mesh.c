@@ -1,28 +1,87 @@
 #include "geometry/mesh.h"
 
+#include "base/fail.h"
 #include "base/memory.h"
 #include "base/threads.h"
 #include "math/vector3.h"
 
-struct material default_material(void)
+static void *with_slack(size_t count, size_t size)
 {
-    return (struct material){ .diffuse = { 0.7F, 0.7F, 0.7F },
-                              .specular = { 0.15F, 0.15F, 0.15F },
-                              .shininess = 40,
-                              .texture_scale = { 1, 1 } };
+    return xmalloc(count * size + BUFFER_SLACK);
+}
+
+struct mesh mesh_alloc(size_t vertex_count, size_t triangle_count)
+{
+    if (vertex_count > MAX_MESH_ELEMENTS || triangle_count > MAX_MESH_ELEMENTS)
+        fail("the mesh would be past the limit of 2^28 triangles or points");
+    struct mesh mesh = { .vertex_count = vertex_count,
+                         .triangle_count = triangle_count,
+                         .positions = with_slack(vertex_count, sizeof *mesh.positions),
+                         .triangles = with_slack(triangle_count, sizeof *mesh.triangles),
+                         .materials = xmalloc(sizeof *mesh.materials),
+                         .material_count = 1 };
+    mesh.materials[0] = default_material();
+    return mesh;
+}
+
+void mesh_alloc_colors(struct mesh *mesh)
+{
+    free(mesh->colors);
+    mesh->colors = with_slack(mesh->vertex_count, sizeof *mesh->colors);
+}
+
+void mesh_alloc_normals(struct mesh *mesh)
+{
+    attribute_free(&mesh->normals);
+    mesh->normals = attribute_alloc(mesh->vertex_count, 3, 0);
+}
+
+struct attribute attribute_alloc(size_t count, int width, size_t triangle_count)
+{
+    return (struct attribute){ with_slack(count, width * sizeof(float)), count,
+                               triangle_count ? with_slack(triangle_count, sizeof(uint32_t[3]))
+                                              : NULL };
+}
+
+void attribute_free(struct attribute *attribute)
+{
+    free(attribute->values);
+    free(attribute->corners);
+    *attribute = (struct attribute){ 0 };
+}
+
+void mesh_find_bounds(struct mesh *mesh)
+{
+    size_t corners = 3 * mesh->triangle_count;
+    bool *used = xcalloc(mesh->vertex_count, sizeof *used);
+    for (size_t c = 0; c < corners; c++)
+        used[((const uint32_t *)mesh->triangles)[c]] = true;
+    float low[3] = { INFINITY, INFINITY, INFINITY }, high[3] = { -INFINITY, -INFINITY, -INFINITY };
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        for (int i = 0; i < 3 && (used[v] || !corners); i++) {
+            low[i] = MIN(low[i], mesh->positions[v][i]);
+            high[i] = MAX(high[i], mesh->positions[v][i]);
+        }
+    }
+    for (int i = 0; i < 3; i++) {
+        mesh->low[i] = mesh->vertex_count ? low[i] : 0;
+        mesh->high[i] = mesh->vertex_count ? high[i] : 0;
+    }
+    free(used);
 }
 
 void mesh_free(struct mesh *mesh)
 {
-    for (int i = 0; i < mesh->material_count; i++) {
-        free(mesh->materials[i].name);
-        free(mesh->materials[i].texture);
-    }
-    void *arrays[] = { mesh->positions,      mesh->colors,          mesh->triangles,
-                       mesh->normals.values, mesh->normals.corners, mesh->uvs.values,
-                       mesh->uvs.corners,    mesh->materials,       mesh->material_of };
-    for (int i = 0; i < COUNT(arrays); i++)
-        free(arrays[i]);
+    for (int i = 0; i < mesh->material_count; i++)
+        material_free(&mesh->materials[i]);
+    attribute_free(&mesh->normals);
+    for (int set = 0; set < MAX_UV_SETS; set++)
+        attribute_free(&mesh->uv_sets[set]);
+    free(mesh->positions);
+    free(mesh->colors);
+    free(mesh->triangles);
+    free(mesh->materials);
+    free(mesh->material_of);
     *mesh = (struct mesh){ 0 };
 }
 

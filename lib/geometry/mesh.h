@@ -1,18 +1,11 @@
 /* Triangles, or bare points, with their attributes and materials. */
 #pragma once
 
-#include "base/common.h"
+#include "geometry/material.h"
 
 #define NO_INDEX UINT32_MAX
 
-struct material {
-    char *name;
-    float diffuse[3], specular[3], emission[3]; /* linear */
-    float shininess;
-    char *texture; /* the path of a picture that multiplies `diffuse`, or NULL */
-    float texture_scale[2], texture_offset[2];
-    bool texture_clamps; /* otherwise it repeats */
-};
+enum { MAX_UV_SETS = 4 };
 
 /* Values that are indexed by corner, since a vertex on a seam or crease has several. */
 struct attribute {
@@ -28,15 +21,31 @@ struct mesh {
     float (*positions)[3];
     float (*colors)[3]; /* sRGB-coded levels by vertex, or NULL */
     uint32_t (*triangles)[3];
-    struct attribute normals, uvs; /* 3 and 2 floats each; v runs up the picture */
-    struct material *materials;    /* the first is for faces that name none */
+    struct attribute normals; /* 3 floats each */
+    union { /* 2 floats each; v runs up the picture. A set that is absent has a count of 0. */
+        struct attribute uvs; /* the first set */
+        struct attribute uv_sets[MAX_UV_SETS];
+    };
+    struct material *materials; /* the first is for faces that name none */
     int material_count;
     uint32_t *material_of; /* by triangle, or NULL for the first throughout */
     float low[3], high[3]; /* bounds of the vertices that triangles use, or of all points */
     bool z_up;             /* by its format's custom; positions are never turned */
 };
 
-struct material default_material(void);
+/* With the default material, and room for positions and triangles, which the caller fills before
+ * it calls mesh_find_bounds. Without triangles it is a cloud of points. */
+struct mesh mesh_alloc(size_t vertex_count, size_t triangle_count);
+
+/* Room for colours, or for normals, by vertex. */
+void mesh_alloc_colors(struct mesh *mesh);
+void mesh_alloc_normals(struct mesh *mesh);
+
+/* Room for values of `width` floats, and for corners unless `triangle_count` is 0. */
+struct attribute attribute_alloc(size_t count, int width, size_t triangle_count);
+void attribute_free(struct attribute *attribute);
+
+void mesh_find_bounds(struct mesh *mesh);
 void mesh_free(struct mesh *mesh);
 
 /* The length of the bounds' diagonal. */
