@@ -1,8 +1,7 @@
 #include "geometry/camera.h"
 
-#include "math/vector3.h"
-
-#include <string.h>
+#include "math/matrix3.h"
+#include "math/quaternion.h"
 
 struct camera camera_with_fov(int width, int height, double fov)
 {
@@ -58,6 +57,70 @@ void camera_matrices(const struct camera *camera, double project[3][3], double u
 {
     multiply3x3(project, camera->K, camera->R);
     invert3x3(unproject, project);
+}
+
+void camera_projection(const struct camera *camera, double matrix[4][4])
+{
+    for (int j = 0; j < 4; j++) {
+        double seen[3], pixel[3];
+        for (int i = 0; i < 3; i++)
+            seen[i] = j < 3 ? camera->R[i][j] : camera->t[i];
+        matrix[3][j] = seen[2];
+        if (camera->parallel) {
+            for (int i = 0; i < 2; i++)
+                seen[i] += camera->oblique[i] * seen[2];
+            seen[2] = j == 3;
+        }
+        apply3x3(pixel, camera->K, seen);
+        for (int i = 0; i < 3; i++)
+            matrix[i][j] = pixel[i];
+    }
+}
+
+struct camera_rays camera_rays(const struct camera *camera)
+{
+    struct camera_rays rays = { 0 };
+    double to_world[3][3], to_plane[3][3], eye[3];
+    invert3x3(to_world, camera->R);
+    invert3x3(to_plane, camera->K);
+    camera_position(camera, eye);
+    to_plane[2][2] = !camera->parallel;
+    multiply3x3(camera->parallel ? rays.origin : rays.step, to_world, to_plane);
+    for (int i = 0; i < 3; i++) {
+        rays.origin[i][2] += eye[i];
+        if (camera->parallel)
+            rays.step[i][2] =
+                dot3(to_world[i], (double[]){ -camera->oblique[0], -camera->oblique[1], 1 });
+    }
+    return rays;
+}
+
+static void move_towards(double *values, const double *goals, int count, double t)
+{
+    for (int i = 0; i < count; i++)
+        values[i] += t * (goals[i] - values[i]);
+}
+
+struct camera camera_between(const struct camera *a, const struct camera *b, double t)
+{
+    if (t == 0 || t == 1)
+        return t == 0 ? *a : *b;
+    struct camera camera = *a;
+    double eyes[2][3], turns[2][4];
+    for (int i = 0; i < 2; i++) {
+        camera_position(i ? b : a, eyes[i]);
+        quaternion_from_matrix(turns[i], (i ? b : a)->R);
+        move_towards(camera.K[i], b->K[i], 3, t);
+    }
+    quaternion_slerp(turns[0], turns[0], turns[1], t);
+    quaternion_to_matrix(camera.R, turns[0]);
+    move_towards(eyes[0], eyes[1], 3, t);
+    camera_move_to(&camera, eyes[0]);
+    move_towards(camera.dist, b->dist, COUNT(camera.dist), t);
+    move_towards(camera.oblique, b->oblique, 2, t);
+    move_towards(&camera.aperture, &b->aperture, 1, t);
+    move_towards(&camera.focus, &b->focus, 1, t);
+    return camera;
 }
 
 bool camera_distorts(const struct camera *camera)

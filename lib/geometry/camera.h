@@ -1,4 +1,5 @@
-/* A pinhole camera in OpenCV's convention: X projects to K(RX + t), and it looks along +z. */
+/* A camera in OpenCV's convention: X projects to K(RX + t), and it looks along +z.
+ * Vision tools see only pinholes; the fields from `parallel` on are for renderers. */
 #pragma once
 
 #include "base/common.h"
@@ -9,6 +10,12 @@ struct camera {
     double dist[5];   /* k1 k2 p1 p2 k3 */
     const char *name; /* of its image, or NULL */
     long frame;       /* its place in a stream, or -1 */
+    /* Orthographic or oblique: (x, y, z) = RX + t lands on K (x + oblique[0] z, y + oblique[1] z,
+     * 1), so K is in pixels for each unit of length. */
+    bool parallel;
+    double oblique[2];
+    double aperture, focus; /* a thin lens's diameter, or 0, and the depth that is sharp */
+    double shutter;         /* the share of a frame for which it is open, from the frame's time */
 };
 
 /* At the origin, with a vertical field of view in degrees and a central principal point. */
@@ -25,6 +32,19 @@ void camera_resize(struct camera *camera, int width, int height);
 
 /* KR, and its inverse, which takes (x, y, 1) to the step along that pixel's ray for depth 1. */
 void camera_matrices(const struct camera *camera, double project[3][3], double unproject[3][3]);
+
+/* Takes (X, 1) to (x w, y w, w, depth), for any projection. w is the depth, or 1 if parallel. */
+void camera_projection(const struct camera *camera, double matrix[4][4]);
+
+/* Pixel (x, y) sees origin (x, y, 1) + depth * step (x, y, 1), each a matrix times a vector, for
+ * any projection. Undo lens distortion first. */
+struct camera_rays {
+    double origin[3][3], step[3][3];
+};
+struct camera_rays camera_rays(const struct camera *camera);
+
+/* From a at 0 to b at 1: the eye moves straight and the view turns steadily. */
+struct camera camera_between(const struct camera *a, const struct camera *b, double t);
 
 bool camera_distorts(const struct camera *camera);
 

@@ -14,8 +14,11 @@ struct texture {
         int width, height;
         texel *texels; /* rows from the top */
     } levels[MAX_TEXTURE_LEVELS];
+    float gain;     /* the light that a full colour sample stands for: above 1 only from floats */
+    bool has_alpha; /* some texel is not opaque */
 };
 
-/* Ends the current frame, as image_load does. */
+/* Ends the current frame, as image_load does. `stored` takes no curve off, as for normal maps. */
+struct texture *texture_read(const char *path, bool stored);
 struct texture *texture_load(const char *path);
 void texture_free(struct texture *texture);
