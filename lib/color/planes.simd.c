@@ -1,4 +1,5 @@
 #include "color/planes.h"
+#include "base/prefetch.h"
 #include "image/channels.h"
 #include "image/samples.h"
 
@@ -30,6 +31,7 @@ static void look_up_rgb(struct planes *restrict planes, const uint8_t *restrict 
                         const float *restrict table)
 {
     for (int i = 0, end = planes->vectors; i < end; i++, in += 3 * LANES) {
+        prefetch_next_page(in);
         UNROLLED_FOR (int c = 0; c < 3; c++) {
             vfloat v;
             UNROLLED_FOR (int lane = 0; lane < LANES; lane++)

@@ -4,22 +4,33 @@
 
 #include "base/simd_bytes.h"
 
-ALWAYS_INLINE vfloat vlight_of_bytes(const uint8_t *from)
+/* For levels from 0 to 1. */
+ALWAYS_INLINE vfloat vlight_of_level(vfloat x)
 {
-    vfloat x = vto_float(vload_u8(from)) * (1 / 255.0F);
-    vfloat high = 0.76807948F + x * (-0.53382327F + x * (0.31677609F + x * -0.085405426F));
-    vfloat curved = 0.00087513616F + x * (0.034400189F + x * (0.49906832F + x * high));
+    vfloat high = 0.66718986F + x * (-0.30741269F + x * 0.087297348F);
+    vfloat curved = 0.00091682529F + x * (0.032747581F + x * (0.51937155F + x * high));
     return vselect(x > 0.04045F, curved, x * (1 / 12.92F));
 }
 
-/* Not yet rounded. The curve is nearly a parabola in the fourth root. */
+ALWAYS_INLINE vfloat vlight_of_bytes(const uint8_t *from)
+{
+    return vlight_of_level(vto_float(vload_u8(from)) * (1 / 255.0F));
+}
+
+/* Light from 0 to 1 as a level from 0 to `top`, a constant. The curve is nearly a parabola in the
+ * fourth root. */
+ALWAYS_INLINE vfloat vcode_of_light(vfloat light, float top)
+{
+    vfloat t = vsqrt(vsqrt(light));
+    vfloat high = 1.1227118F * top + t * (-0.33553479F * top + t * (0.081343139F * top));
+    vfloat curved = -0.064609968F * top + t * (0.19612431F * top + t * high);
+    return vselect(light > 0.0031308F, curved, light * (12.92F * top));
+}
+
+/* A byte's value, not yet rounded. */
 ALWAYS_INLINE vfloat vlevel_of_light(vfloat light)
 {
-    light = vclamp(light, 0, 1);
-    vfloat t = vsqrt(vsqrt(light));
-    vfloat high = -144.68387F + t * (71.647619F + t * -16.672062F);
-    vfloat curved = -15.678251F + t * (41.691351F + t * (318.69389F + t * high));
-    return vselect(light > 0.0031308F, curved, light * (255 * 12.92F));
+    return vcode_of_light(vclamp(light, 0, 1), 255);
 }
 
 /* Both arrays must be followed by room for a vector. */

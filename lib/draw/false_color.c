@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "draw/false_color_bands.h"
+#include "io/raster.h"
 
 #include <stdio.h>
 
@@ -85,8 +86,8 @@ static void find_extremes(float extremes[2], struct source *data, enum false_col
     int rows = divide_up(height, every), each = MIN(data->info.width, SAMPLE / rows);
     struct survey survey = { style, frame_alloc(height * sizeof(float[2])),
                              frame_alloc(SAMPLE * sizeof(float)), each, every };
-    source_keep(data);
-    source_scan((struct stage){ .input = data, .run = survey_band, .state = &survey });
+    source_scan(
+        (struct stage){ .input = raster_first_pass(data), .run = survey_band, .state = &survey });
     extremes[0] = INFINITY;
     extremes[1] = -INFINITY;
     for (int y = 0; y < height; y++) {

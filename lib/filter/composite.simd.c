@@ -1,5 +1,6 @@
 #include "base/simd_math.h"
 #include "color/srgb.h"
+#include "color/srgb_bytes.h"
 #include "filter/composite_bands.h"
 #include "image/channels.h"
 #include "image/samples.h"
@@ -26,30 +27,14 @@ static void fill(float *block, float value)
         block[i] = value;
 }
 
-/* Minimax fits to the sRGB curve from 0 to 1, each within 0.013 of an 8-bit step. */
-ALWAYS_INLINE vfloat decode_quickly(vfloat v)
-{
-    vfloat high = 0.66718986F + v * (-0.30741269F + v * 0.087297348F);
-    vfloat curved = 0.00091682529F + v * (0.032747581F + v * (0.51937155F + v * high));
-    return vselect(v > 0.04045F, curved, v * (1 / 12.92F));
-}
-
-ALWAYS_INLINE vfloat encode_quickly(vfloat light)
-{
-    vfloat t = vsqrt(vsqrt(light));
-    vfloat high = 1.1227118F + t * (-0.33553479F + t * 0.081343139F);
-    vfloat curved = -0.064609968F + t * (0.19612431F + t * high);
-    return vselect(light > 0.0031308F, curved, light * 12.92F);
-}
-
 static void apply_curve(float *values, size_t count, enum curve curve, bool encodes)
 {
     if (curve == CURVE_EXACT)
         (encodes ? PER_ISA(srgb_encode_run) : PER_ISA(srgb_decode_run))(values, count);
     for (size_t i = 0; curve == CURVE_QUICK && encodes && i < count; i += LANES)
-        vstore(values + i, encode_quickly(vload(values + i)));
+        vstore(values + i, vcode_of_light(vload(values + i), 1));
     for (size_t i = 0; curve == CURVE_QUICK && !encodes && i < count; i += LANES)
-        vstore(values + i, decode_quickly(vload(values + i)));
+        vstore(values + i, vlight_of_level(vload(values + i)));
 }
 
 /* The curve belongs to straight colour. A colour above its alpha, which glows, is kept. */

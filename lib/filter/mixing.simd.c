@@ -1,5 +1,6 @@
 #include "base/simd.h"
 #include "color/srgb.h"
+#include "color/srgb_bytes.h"
 #include "filter/alpha_weights.h"
 #include "filter/mixing_bands.h"
 #include "image/samples.h"
@@ -66,8 +67,9 @@ void PER_ISA(mixing_leave_band)(const struct source *self, struct span rows)
     const struct mixing *mixing = self->state;
     const struct image_info *to = &self->info;
     size_t count = row_samples(to);
-    float *spare = to->type == SAMPLE_FLOAT ? NULL : scratch_alloc(count * sizeof(float));
-    bool by_pairs = false;
+    float *spare =
+        to->type == SAMPLE_FLOAT ? NULL : scratch_zeros((count + 4 * LANES) * sizeof(float));
+    bool by_pairs = false, plain_bytes = to->maxval == UINT8_MAX && !to->alpha;
     for (int y = rows.begin; y < rows.end; y++) {
         float *values = spare ? spare : (float *)self->row[y];
         if (!by_pairs && copy_values(values, (const float *)self->input->row[y], count) &&
@@ -82,7 +84,9 @@ void PER_ISA(mixing_leave_band)(const struct source *self, struct span rows)
                               : NULL,
                           count);
         weigh_by_alpha(values, to->width, to, true);
-        if (mixing->light_table)
+        if (mixing->light_table && plain_bytes)
+            srgb_light_to_bytes(self->row[y], values, count);
+        else if (mixing->light_table)
             srgb_store_light(self->row[y], values, to->width, to);
         else if (spare)
             store_levels(self->row[y], values, count, to);

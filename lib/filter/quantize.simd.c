@@ -177,15 +177,15 @@ ALWAYS_INLINE void diffuse_along(const struct run *run, const struct diffusion *
     float after = diffusion->onward[1] / diffusion->total;
     ptrdiff_t step = run->y % 2 ? -run->info->channels : run->info->channels;
     ptrdiff_t i = step < 0 ? (ptrdiff_t)run->count + step : 0;
-    color4 error = { 0 }, older = { 0 };
+    color4 error = { 0 }, older = { 0 }, carried = { 0 }, taken = { 0 };
     color4_bits used = (color4_bits){ 0, 1, 2, 3 } < (int)lanes;
     /* Results wait in `thresholds`: a wide load after a narrow store there would stall. */
     float *results = run->thresholds + channel;
     for (int left = run->width; left > 0; left--, i += step) {
         color4 wanted = (color4)((color4_bits)load_color(values + i) & used), result;
-        wanted = wanted + after * older + next * error;
-        older = error;
         if (to_palette) {
+            wanted = wanted + after * older + next * error;
+            older = error;
             /* Errors towards a colour beyond the palette's would otherwise grow without end. */
             for (int c = 0; c < 4; c++)
                 wanted[c] = CLAMP(wanted[c], grid.low, grid.high);
@@ -193,8 +193,15 @@ ALWAYS_INLINE void diffuse_along(const struct run *run, const struct diffusion *
             error = wanted - load_color(plan->mixed.colors[index]);
             result = load_color(plan->palette->colors[index]);
         } else {
-            result = NEAREST_WHOLE(wanted);
-            error = wanted - result;
+            /* The last error, carried - taken, enters in two parts so that neither waits for the
+             * other. The level's whole part stays outside, and so an exact level stays exact. */
+            color4 whole = NEAREST_WHOLE(wanted);
+            carried = (wanted - whole + after * older + next * carried) - next * taken;
+            older = error;
+            for (int c = 0; c < 4; c++)
+                taken[c] = rintf(carried[c]);
+            result = whole + taken;
+            error = carried - taken;
         }
         memcpy(results + i, &result, lanes * sizeof(float));
         memcpy(errors + i, &error, lanes * sizeof(float));

@@ -1,4 +1,5 @@
 #include "image/channels.h"
+#include "base/prefetch.h"
 #include "base/simd_pixels.h"
 #include "image/vector_rows.h"
 
@@ -12,6 +13,7 @@ ALWAYS_INLINE void split_lanes(float *out, size_t stride, const uint8_t *pixels,
 {
     for (size_t i = 0; i < count; i += LANES) {
         vint lanes;
+        prefetch_next_page(pixels + channels * i);
         if (channels == 3)
             lanes = vload_rgb_bytes(pixels + 3 * i);
         else

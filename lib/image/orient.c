@@ -11,6 +11,14 @@ ALWAYS_INLINE void copy_column(uint8_t *restrict out, uint8_t *const *row, ptrdi
     memcpy(out, *row + offset, size);
 }
 
+ALWAYS_INLINE void prefetch_run(const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i += 64)
+        __builtin_prefetch(bytes + i);
+    __builtin_prefetch(bytes + count - 1);
+}
+
+/* When transposing, each output row of a tile fetches one input row of the next tile. */
 ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size_t size)
 {
     enum { TILE = 64 }; /* columns at a time, so that transposed reads stay in the cache */
@@ -18,11 +26,15 @@ ALWAYS_INLINE void move_pixels(const struct source *self, struct span rows, size
     uint8_t *const *in = self->input->row;
     int width = self->info.width, step = how & ORIENT_FLIP_X ? -1 : 1;
     int tile = how & ORIENT_TRANSPOSE ? TILE : width;
+    size_t lowest_y = how & ORIENT_FLIP_Y ? self->info.height - rows.end : rows.begin;
     for (int left = 0; left < width; left += tile) {
         int count = MIN(tile, width - left), first = step < 0 ? width - 1 - left : left;
         for (int y = rows.begin; y < rows.end; y++) {
             size_t from_y = how & ORIENT_FLIP_Y ? self->info.height - 1 - y : y;
             uint8_t *restrict out = self->row[y] + left * size;
+            if (how & ORIENT_TRANSPOSE && left + TILE + y % TILE < width)
+                prefetch_run(in[first + step * (TILE + y % TILE)] + lowest_y * size,
+                             (rows.end - rows.begin) * size);
             if (how & ORIENT_TRANSPOSE)
                 copy_column(out, in + first, step, from_y * size, count, size);
             else if (step > 0)

@@ -1,4 +1,5 @@
 #include "image/samples.h"
+#include "base/prefetch.h"
 #include "base/simd_pixels.h"
 
 ALWAYS_INLINE void scale_samples(float *out, const void *in, size_t count, float scale,
@@ -46,8 +47,16 @@ static void look_up(float *restrict out, const void *in, size_t count, enum samp
 {
     const uint8_t *bytes = in;
     const uint16_t *words = in;
+    size_t first = 0;
+    for (; type == SAMPLE_U8 && first + LANES <= count; first += LANES) {
+        vfloat v;
+        prefetch_next_page(bytes + first);
+        UNROLLED_FOR (size_t lane = 0; lane < LANES; lane++)
+            v[lane] = table[bytes[first + lane]];
+        vstore(out + first, v);
+    }
     if (type == SAMPLE_U8)
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = first; i < count; i++)
             out[i] = table[bytes[i]];
     else
         for (size_t i = 0; i < count; i++)
@@ -60,6 +69,7 @@ ALWAYS_INLINE void weigh_rgb(float *restrict out, const void *in, size_t count, 
     float red = LUMA_RED * scale, green = LUMA_GREEN * scale, blue = LUMA_BLUE * scale;
     size_t i = 0;
     for (; type == SAMPLE_U8 && step == 3 && i + LANES <= count; i += LANES) {
+        prefetch_next_page((const uint8_t *)in + 3 * i);
         vint rgb = vload_rgb_bytes((const uint8_t *)in + 3 * i);
         vstore(out + i, red * vto_float(rgb & 255) + green * vto_float(rgb >> 8 & 255) +
                             blue * vto_float(rgb >> 16 & 255));

@@ -13,7 +13,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_AHEAD = 16 << 10, PIPE_BYTES = 1 << 20, FORGET_STEP = 2 << 20 };
+enum {
+    READ_AHEAD = 16 << 10,
+    PIPE_BYTES = 1 << 20,
+    POPULATE_STEP = 1 << 20,
+    FORGET_STEP = 2 << 20
+};
 
 struct input *input_open(const char *path)
 {
@@ -185,8 +190,19 @@ const uint8_t *input_map(struct input *in)
     return in->map = map;
 }
 
-void input_populate(const struct input *in, int64_t begin, int64_t end)
+void input_populate(struct input *in, int64_t begin, int64_t end)
 {
+    /* Small bands are mapped several at a time, so that threads do not fight over a page table. */
+    int64_t done = __atomic_load_n(&in->populated, __ATOMIC_RELAXED);
+    if (begin <= done) {
+        if (end + POPULATE_STEP / 2 <= done)
+            return;
+        begin = done;
+        end = MIN(MAX(end, done + POPULATE_STEP), in->size);
+    }
+    if (begin >= end)
+        return;
+    __atomic_store_n(&in->populated, end, __ATOMIC_RELAXED);
     begin -= begin % getpagesize();
     madvise(in->map + begin, (size_t)(end - begin), MADV_POPULATE_READ);
 }

@@ -19,6 +19,7 @@ struct input {
     bool ended;   /* nothing follows the buffer */
     int relay[2]; /* a private pipe for bulk reads from a pipe, or zeros */
     uint8_t *map;
+    int64_t populated; /* mapped pages up to this offset have been asked for */
     int64_t forgotten; /* mapped pages before this offset are dropped */
     enum trailer trailer;
     bool after_cr; /* input_line's last line ended in CR, so an LF may follow */
@@ -71,7 +72,7 @@ void input_read_at(const struct input *in, void *to, size_t count, int64_t offse
 const uint8_t *input_map(struct input *in);
 
 /* Maps the pages of a range in one call, which is cheaper than a fault for each. */
-void input_populate(const struct input *in, int64_t begin, int64_t end);
+void input_populate(struct input *in, int64_t begin, int64_t end);
 
 /* Lets the mapped pages before `offset` go, so that resident memory stays small. */
 void input_forget(struct input *in, int64_t offset);

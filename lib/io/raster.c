@@ -97,20 +97,35 @@ static void read_early_rows(struct raster *raster, const struct image_info *info
 
 /* The latest source whose rows point into a mapped file, until its frame ends. */
 static const struct source *mapped;
+/* The same for one that copies its rows from a regular file. */
+static const struct source *copied;
 
-static void forget_mapped(void *unused)
+static void forget_source(void *latest)
 {
-    (void)unused;
-    mapped = NULL;
+    *(const struct source **)latest = NULL;
+}
+
+static struct source *remember(const struct source **latest, struct source *source)
+{
+    *latest = source;
+    frame_defer(forget_source, latest);
+    return source;
 }
 
 static struct source *map_rows(const struct image_info *info, struct raster *raster)
 {
-    struct source *source = source_new(
-        &(struct stage){ .info = *info, .state = raster, .run = point_into_map, .borrows = true });
-    mapped = source;
-    frame_defer(forget_mapped, NULL);
-    return source;
+    struct stage stage = { .info = *info, .state = raster, .run = point_into_map, .borrows = true };
+    return remember(&mapped, source_new(&stage));
+}
+
+struct source *raster_first_pass(struct source *frame)
+{
+    enum { CACHED_BYTES = 8 << 20 };
+    if (frame == copied && row_bytes(&frame->info) * frame->info.height > CACHED_BYTES)
+        return source_new(
+            &(struct stage){ .info = frame->info, .state = frame->state, .run = read_band });
+    source_keep(frame);
+    return frame;
 }
 
 struct source *raster_window(const struct source *frame, int x, int y, int width, int height)
@@ -136,7 +151,9 @@ struct source *raster_read(struct input *in, const struct image_info *info,
         raster->stride = (int64_t)row_bytes(info);
         if (info->maxval == UINT8_MAX && !layout.bottom_up && input_map(in))
             return map_rows(info, raster);
-    } else if (layout.bottom_up) {
+        return remember(&copied, source_new(&stage));
+    }
+    if (layout.bottom_up) {
         read_early_rows(raster, info);
         stage.run = decode_early_rows;
         stage.borrows = true;
