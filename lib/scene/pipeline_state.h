@@ -2,9 +2,7 @@
  * defines them. Ray tracers have no use for it. */
 #pragma once
 
-#include "base/common.h"
-
-#include <jansson.h>
+#include "scene/fields.h"
 
 enum cull { CULL_NONE, CULL_BACK, CULL_FRONT };
 extern const char *const cull_names[];
@@ -61,22 +59,22 @@ struct blend_state {
 
 struct pipeline_state {
     int cull;
-    int scissor[4]; /* x, y, width and height in pixels */
+    bool acts_on_fragments; /* a key other than "cull" was given */
+    int scissor[4];         /* x, y, width and height in pixels */
     int alpha_test;
     float alpha_reference;
     struct stencil_state stencil[2]; /* for front faces, and back */
     int depth_test;
     bool writes_depth, writes_color[4];
-    bool blends;
+    bool blends;                 /* otherwise fragments are opaque */
     struct blend_state blend[2]; /* for colour, and alpha */
     float blend_constant[4];
     int logic;
 };
 
-/* Passes what is nearer, and replaces its depth and colour. */
+/* Passes what is nearer, replaces its depth, and lays its colour over what is there. */
 struct pipeline_state default_pipeline_state(void);
 
-/* Changes what `json` names, so a child may start from its parent's state. Errors blame `file` and
- * `place`, the path of keys to `json`, such as "objects[2].pipeline". */
-void pipeline_state_parse(struct pipeline_state *state, const json_t *json, const char *file,
-                          const char *place);
+/* `inherited`, or if that is NULL the default, with what the field changes. Free it when done. */
+struct pipeline_state *pipeline_state_read(const struct field *field,
+                                           const struct pipeline_state *inherited);
