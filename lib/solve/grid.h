@@ -25,6 +25,7 @@ struct grid_system {
     float *a[3]; /* A11, A12, A22; one component has only the first */
     float *b[2];
     float *right, *down; /* w between a cell and the next along x, and along y */
+    double constant;     /* added to the energy in a trace */
 
     struct arena memory;
     struct grid_system *coarser; /* these two are the solvers' own, made on first use */

@@ -42,7 +42,7 @@ bool grid_solve(struct grid_system *system, const struct solver *solver);
 /* How many iterations of a method do about as much for a rough solution as `sweeps` of SOR. */
 int solver_iterations_like(enum solver_method method, int sweeps);
 
-/* An energy that is not quadratic. Its `fields` are one system's, or several systems' of one
+/* An energy that is not quadratic. It spans one system, or several of one
  * size, such as a picture's channels. */
 struct grid_energy {
     struct grid_system *systems;
@@ -52,7 +52,7 @@ struct grid_energy {
     double (*linearise)(void *context, bool measure);
     void *context;
     int rounds;       /* at most */
-    double tolerance; /* enough once the gradient is this share of its first size; or 0 */
+    double tolerance; /* enough once the residual is this share of the first b; or 0 */
 };
 
 /* Lagged diffusivity: each round linearises and runs `inner` on the result. With SOLVER_DESCENT

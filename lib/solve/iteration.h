@@ -1,0 +1,25 @@
+/* Private to lib/solve: one iteration of each method. */
+#pragma once
+
+#include "solve/solver.h"
+
+struct iteration {
+    struct grid_system *system;
+    enum solver_method method;
+    float omega;
+    int done;
+    /* Conjugate gradients, from the last step: */
+    double alignment, step;
+};
+
+struct iteration iteration_begin(struct grid_system *system, const struct solver *solver);
+
+void iterate(struct iteration *state, int count);
+
+bool iteration_is_conjugate(const struct iteration *state);
+
+/* How many iterations to run between looks at the residual. */
+int iteration_stride(const struct iteration *state);
+
+/* The residual's squared length. Conjugate gradients know theirs without measuring. */
+double iteration_residual(const struct iteration *state);
