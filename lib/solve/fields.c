@@ -1,6 +1,6 @@
 #include "solve/fields.h"
 
-#include "solve/grid_kernels.h"
+#include "solve/solver_kernels.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ static struct grid_sums residual_band(void *context, int begin, int end)
     struct grid_sums sums = { 0 };
     for (int y = begin; y < end; y++) {
         struct grid_sums row =
-            ISA_PICK(grid_kernels)->residual(job->system, y, job->x, job->other, job->out);
+            ISA_PICK(solver_kernels)->residual(job->system, y, job->x, job->other, job->out);
         sums.first += row.first;
         sums.second += row.second;
     }
@@ -42,7 +42,7 @@ static void divide_band(void *context, int begin, int end)
 {
     const struct operands *job = context;
     for (int y = begin; y < end; y++)
-        ISA_PICK(grid_kernels)->divide(job->system, y, job->x, job->out);
+        ISA_PICK(solver_kernels)->divide(job->system, y, job->x, job->out);
 }
 
 void field_divide(const struct grid_system *system, float *const *r, float *const *out)
@@ -59,7 +59,7 @@ static void mix_band(void *context, int begin, int end)
     for (int c = 0; c < job->system->components; c++) {
         float *out = grid_row(grid, job->out[c], begin);
         if (job->x)
-            ISA_PICK(grid_kernels)
+            ISA_PICK(solver_kernels)
                 ->mix(out, job->keep, grid_row(grid, job->x[c], begin), job->gain, count);
         else
             memset(out, 0, count * sizeof *out);
@@ -76,7 +76,7 @@ void field_mix(const struct grid_system *system, float *const *out, double keep,
 static struct grid_sums dots_band(void *context, int begin, int end)
 {
     const struct operands *job = context;
-    const struct grid_kernels *kernels = ISA_PICK(grid_kernels);
+    const struct solver_kernels *kernels = ISA_PICK(solver_kernels);
     size_t stride = job->system->grid.stride;
     struct grid_sums sums = { 0 };
     for (int c = 0; c < job->system->components; c++)

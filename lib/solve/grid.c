@@ -1,5 +1,5 @@
 #include "base/threads.h"
-#include "solve/grid_kernels.h"
+#include "solve/solver_kernels.h"
 
 enum {
     BAND_CELLS = 1 << 15, /* fewer are not worth waking a thread for */
@@ -45,12 +45,12 @@ void grid_system_free(struct grid_system *system)
 
 void grid_put_row(const struct grid *grid, float *plane, int y, const float *values)
 {
-    ISA_PICK(grid_kernels)->put_row(grid, grid_row(grid, plane, y), values);
+    ISA_PICK(solver_kernels)->put_row(grid, grid_row(grid, plane, y), values);
 }
 
 void grid_get_row(const struct grid *grid, const float *plane, int y, float *values)
 {
-    ISA_PICK(grid_kernels)->get_row(grid, plane + grid_index(grid, 0, y), values);
+    ISA_PICK(solver_kernels)->get_row(grid, plane + grid_index(grid, 0, y), values);
 }
 
 void grid_seal_plane_row(const struct grid *grid, float *plane, int y)
@@ -142,7 +142,7 @@ static int band_start(const struct relaxation *job, int band)
 static void relax_rows(const struct relaxation *job, int begin, int begin_slope, int end,
                        int end_slope)
 {
-    const struct grid_kernels *kernels = ISA_PICK(grid_kernels);
+    const struct solver_kernels *kernels = ISA_PICK(solver_kernels);
     for (int front = begin; front < end + (job->steps - 1) * (end_slope + 1); front++)
         for (int step = 0; step < job->steps; step++) {
             int y = front - step;

@@ -1,5 +1,5 @@
-#include "solve/grid_kernels.h"
 #include "solve/grid_simd.h"
+#include "solve/solver_kernels.h"
 
 static void put_row(const struct grid *grid, float *row, const float *values)
 {
@@ -293,7 +293,7 @@ static void interpolate(const struct grid_system *fine, int y, float *const *out
     }
 }
 
-const struct grid_kernels PER_ISA(grid_kernels) = { put_row,  get_row,    relax,
-                                                    residual, divide,     mix,
-                                                    dot,      coarsen,    restrict_residual,
-                                                    correct,  interpolate };
+const struct solver_kernels PER_ISA(solver_kernels) = { put_row,  get_row,    relax,
+                                                        residual, divide,     mix,
+                                                        dot,      coarsen,    restrict_residual,
+                                                        correct,  interpolate };

@@ -8,7 +8,7 @@
 #define JACOBI_DAMPING 0.9 /* undamped, a chessboard pattern would hardly decay */
 enum { CASCADE_STEPS = 6, MAX_CASCADE_DOUBLINGS = 5 };
 
-bool iteration_is_conjugate(const struct iteration *state)
+static bool is_conjugate(const struct iteration *state)
 {
     return state->method >= SOLVER_CG && state->method <= SOLVER_CASCADIC;
 }
@@ -69,9 +69,10 @@ static void conjugate_step(struct iteration *state)
     float *const *r = spare_field(system, SPARE_RESIDUAL);
     float *const *direction = spare_field(system, SPARE_DIRECTION);
     float *const *change = spare_field(system, SPARE_PRODUCT); /* of r along the direction */
-    bool first = !(state->alignment > 0);
+    /* Below this, r is mostly rounding, which a singular system would amplify. */
+    bool first = !(state->alignment > 0) || state->square < 1e-10 * state->first_square;
     if (first)
-        field_residual(system, system->u, system->b, r);
+        state->first_square = field_residual(system, system->u, system->b, r).first;
     float *const *z = precondition(state, r);
     struct grid_sums dots = field_dots(system, z, r, first ? NULL : change);
     field_mix(system, direction, first ? 0 : state->step * dots.second / state->alignment, z, 1);
@@ -81,6 +82,7 @@ static void conjugate_step(struct iteration *state)
     state->step = moves ? dots.first / curvature : 0;
     field_mix(system, system->u, 1, direction, state->step);
     field_mix(system, r, 1, change, state->step);
+    state->square = field_dots(system, r, r, NULL).first;
 }
 
 /* A level has a quarter of the cells of the one above, so it can afford twice the steps. */
@@ -88,8 +90,8 @@ static void improve_by_gradients(struct grid_system *level, int depth)
 {
     struct iteration state = { .system = level, .method = SOLVER_DIAGONAL_CG };
     int steps = CASCADE_STEPS << MIN(depth, MAX_CASCADE_DOUBLINGS);
-    int64_t unknowns = (int64_t)level->grid.width * level->grid.height * level->components;
-    iterate(&state, (int)MIN(steps, unknowns));
+    while (steps-- > 0 && state.square >= 1e-6 * state.first_square)
+        conjugate_step(&state);
 }
 
 static void improve_by_cycle(struct grid_system *level, int depth)
@@ -131,7 +133,7 @@ void iterate(struct iteration *state, int count)
         return;
     }
     for (int i = 0; i < count; i++) {
-        if (iteration_is_conjugate(state))
+        if (is_conjugate(state))
             conjugate_step(state);
         else if (state->method == SOLVER_JACOBI || state->method == SOLVER_DESCENT)
             residual_step(state);
@@ -148,8 +150,6 @@ int iteration_stride(const struct iteration *state)
 double iteration_residual(const struct iteration *state)
 {
     struct grid_system *system = state->system;
-    if (state->done == 0 || !iteration_is_conjugate(state))
-        return field_residual(system, system->u, system->b, NULL).first;
-    float *const *r = spare_field(system, SPARE_RESIDUAL);
-    return field_dots(system, r, r, NULL).first;
+    return is_conjugate(state) ? state->square
+                               : field_residual(system, system->u, system->b, NULL).first;
 }

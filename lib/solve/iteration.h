@@ -10,13 +10,12 @@ struct iteration {
     int done;
     /* Conjugate gradients, from the last step: */
     double alignment, step;
+    double square, first_square; /* of the residual, and of that which they started from */
 };
 
 struct iteration iteration_begin(struct grid_system *system, const struct solver *solver);
 
 void iterate(struct iteration *state, int count);
-
-bool iteration_is_conjugate(const struct iteration *state);
 
 /* How many iterations to run between looks at the residual. */
 int iteration_stride(const struct iteration *state);

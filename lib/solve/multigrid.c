@@ -1,9 +1,12 @@
 #include "solve/multigrid.h"
 
 #include "solve/fields.h"
-#include "solve/grid_kernels.h"
+#include "solve/solver_kernels.h"
+
+#include <math.h>
 
 enum { SMOOTHING_SWEEPS = 2 };
+#define MAX_GAIN 2.0 /* a singular system may ask for any */
 
 struct transfer {
     const struct grid_system *fine;
@@ -16,28 +19,28 @@ struct transfer {
 static void coarsen_band(void *context, int begin, int end)
 {
     for (int y = (begin + 1) / 2; y < (end + 1) / 2; y++)
-        ISA_PICK(grid_kernels)->coarsen(context, y);
+        ISA_PICK(solver_kernels)->coarsen(context, y);
 }
 
 static void restrict_band(void *context, int begin, int end)
 {
     const struct transfer *job = context;
     for (int y = (begin + 1) / 2; y < (end + 1) / 2; y++)
-        ISA_PICK(grid_kernels)->restrict_residual(job->fine, y, job->relaxed);
+        ISA_PICK(solver_kernels)->restrict_residual(job->fine, y, job->relaxed);
 }
 
 static void correct_band(void *context, int begin, int end)
 {
     const struct transfer *job = context;
     for (int y = begin; y < end; y++)
-        ISA_PICK(grid_kernels)->correct(job->fine, y, job->gain);
+        ISA_PICK(solver_kernels)->correct(job->fine, y, job->gain);
 }
 
 static void interpolate_band(void *context, int begin, int end)
 {
     const struct transfer *job = context;
     for (int y = begin; y < end; y++)
-        ISA_PICK(grid_kernels)->interpolate(job->fine, y, job->out);
+        ISA_PICK(solver_kernels)->interpolate(job->fine, y, job->out);
 }
 
 void multigrid_prepare(struct grid_system *system)
@@ -64,7 +67,7 @@ void multigrid_cycle(const struct grid_system *system, int visits)
     grid_bands(&system->grid, restrict_band, &(struct transfer){ .fine = system, .relaxed = true });
     for (int i = 0; i < visits; i++)
         multigrid_cycle(coarser, visits);
-    float gain = (float)best_step(coarser, coarser->u, coarser->b);
+    float gain = (float)fmin(fmax(best_step(coarser, coarser->u, coarser->b), 0), MAX_GAIN);
     grid_bands(&system->grid, correct_band, &(struct transfer){ .fine = system, .gain = gain });
     grid_relax(system, SMOOTHING_SWEEPS, 1);
 }
@@ -83,7 +86,7 @@ static void climb(struct grid_system *system, int depth,
         r = spare_field(system, SPARE_RESIDUAL);
         field_residual(system, system->u, system->b, r);
     }
-    field_mix(system, system->u, 1, step, best_step(system, step, r));
+    field_mix(system, system->u, 1, step, fmin(fmax(best_step(system, step, r), 0), MAX_GAIN));
 }
 
 void multigrid_climb(struct grid_system *system,

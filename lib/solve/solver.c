@@ -11,6 +11,8 @@ const char *const solver_names[] = { "fastest", "jacobi",      "gauss-seidel",  
                                      "v-cycle", "w-cycle",     "full-multigrid", "descent",
                                      NULL };
 
+enum { MAX_STALLS = 20 };
+
 int solver_iterations_like(enum solver_method method, int sweeps)
 {
     switch (method) {
@@ -93,7 +95,7 @@ static void report(struct grid_system *system, struct solver_trace *trace, int i
 bool grid_solve(struct grid_system *system, const struct solver *solver)
 {
     struct solver_trace *trace = solver->trace;
-    double since = 0, enough = 0, previous = INFINITY;
+    double since = 0, enough = 0, least = INFINITY;
     lap(trace, &since, false);
     struct iteration state = iteration_begin(system, solver);
     int stride = solver->tolerance > 0 ? iteration_stride(&state) : solver->iterations;
@@ -110,9 +112,9 @@ bool grid_solve(struct grid_system *system, const struct solver *solver)
         if (solver->tolerance > 0) {
             /* Rounding may hold the residual just above the tolerance. */
             double square = iteration_residual(&state);
-            stalls += square >= previous && square < 1e4 * enough;
-            converged = square <= enough || (stalls >= 3 && !iteration_is_conjugate(&state));
-            previous = square;
+            stalls = square >= least && square < 1e4 * enough ? stalls + 1 : 0;
+            converged = square <= enough || stalls >= MAX_STALLS;
+            least = fmin(least, square);
         }
     }
     lap(trace, &since, true);

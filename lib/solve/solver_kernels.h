@@ -5,7 +5,7 @@
 #include "solve/grid.h"
 
 /* M below is the system's matrix, and D its blocks for single cells. */
-struct grid_kernels {
+struct solver_kernels {
     void (*put_row)(const struct grid *grid, float *row, const float *values);
     void (*get_row)(const struct grid *grid, const float *row, float *values);
     /* Relaxes the even or odd columns of one row. */
@@ -28,4 +28,4 @@ struct grid_kernels {
     void (*interpolate)(const struct grid_system *fine, int y, float *const *out);
 };
 
-ISA_DECLARE(const struct grid_kernels, grid_kernels);
+ISA_DECLARE(const struct solver_kernels, solver_kernels);
