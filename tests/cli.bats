@@ -85,3 +85,21 @@ load helpers
     tall | command time -f %M -o peak imgresize -j 2 --scale 0.002 >/dev/null
     assert [ "$(<peak)" -lt 32000 ]
 }
+
+@test "small frames that run at once keep their order around large ones" {
+    for size in 40x30 41x30 42x30 2000x1600 43x30 44x30 45x30 2000x1600; do
+        imggen perlin --size $size --seed "${size%x*}"
+    done >mixed.pgm
+    imgtone -j 1 --equalize mixed.pgm >expected
+    imgtone -j 4 --equalize mixed.pgm | cmp - expected
+    imgtone -j 4 --equalize < <(cat mixed.pgm) | cmp - expected
+}
+
+@test "the frames before a truncated one are all written" {
+    imggen perlin --size 320x240 --frames 9 >whole.pgm
+    imgsmooth --method median --radius 6 whole.pgm >expected
+    { cat whole.pgm; printf 'P5 320 240 255\n...'; } >cut.pgm
+    run -1 bash -c 'imgsmooth -j 4 --method median --radius 6 cut.pgm >got'
+    assert_output --partial truncated
+    cmp got expected
+}

@@ -9,6 +9,7 @@ static bool reads_spectra, absolute, draws;
 static struct size size = { 640, 680 };
 static struct color_space source, target;
 static struct gamut gamut = { .mark = { 1, 0, 1, 1 } };
+static enum format format;
 
 static const struct cli_option options[] = {
     { 0, "from", "MODEL", "the input's model, if not srgb (linear for Radiance HDR)",
@@ -54,7 +55,7 @@ static struct color_space space_of(int model, const char *option, const char *pr
     return space;
 }
 
-static int output_depth(const struct image_info *in, enum format format)
+static int output_depth(const struct image_info *in)
 {
     int usual = is_picture_model(target.model) ? image_depth(in) : DEPTH_FLOAT;
     if (depth >= 0)
@@ -77,17 +78,23 @@ static void draw(struct sink *sink, struct source *colors, const char *const *na
     sink_image(sink, draw_chromaticity(&diagram));
 }
 
-static void process(struct cli_run *run, struct source *frame)
+static struct color_space space_in(const struct source *frame)
 {
     struct color_space space = source;
     if (from < 0 && frame->info.kind == KIND_RADIANCE)
         space.model = COLOR_LINEAR;
-    if (draws)
-        draw(&run->sink, convert_color(frame, space, color_space_of(COLOR_XYZ), NULL, DEPTH_FLOAT),
-             NULL);
-    else
-        sink_image(&run->sink, convert_color(frame, space, target, &gamut,
-                                             output_depth(&frame->info, run->sink.format)));
+    return space;
+}
+
+static struct source *convert(struct source *frame)
+{
+    return convert_color(frame, space_in(frame), target, &gamut, output_depth(&frame->info));
+}
+
+static void draw_frame(struct cli_run *run, struct source *frame)
+{
+    draw(&run->sink,
+         convert_color(frame, space_in(frame), color_space_of(COLOR_XYZ), NULL, DEPTH_FLOAT), NULL);
 }
 
 static void list_colors(struct sink *sink, const spectrum_list *spectra, struct source *colors)
@@ -126,7 +133,7 @@ static int run_without_images(const struct cli *cli)
     return STATUS_DONE;
 }
 
-static void check_usage(enum format format)
+static void check_usage(void)
 {
     bool converts = !draws && !reads_spectra, prints = reads_spectra && !draws;
     cli_only_with(&from, !reads_spectra, "to images");
@@ -163,9 +170,10 @@ int main(int argc, char **argv)
                       "to-primaries", to_primaries);
     gamut.rule = (enum gamut_rule)rule;
     gamut.primaries = within ? parse_primaries("within", within) : target.primaries;
-    check_usage(cli.format);
+    format = cli.format;
+    check_usage();
     cli_check_depth(&cli, depth);
     if (reads_spectra || (draws && !cli.operand_count))
         return run_without_images(&cli);
-    return cli_each_frame(&cli, process);
+    return draws ? cli_each_frame(&cli, draw_frame) : cli_pure_filter(&cli, convert);
 }

@@ -87,6 +87,11 @@ static bool is_flat(struct source *in)
     return memcmp(in->row[0], in->row[0] + pixel, bytes - pixel) == 0;
 }
 
+static struct source *draw_all(struct source *in)
+{
+    return false_color(&look, respond_all(in), "derivatives");
+}
+
 static void process(struct cli_run *run, struct source *in)
 {
     int frames = bank == FRAMES ? angles * scales : 1;
@@ -108,6 +113,8 @@ static void process(struct cli_run *run, struct source *in)
         struct source *data = frames > 1 ? respond(in, i) : respond_all(in);
         sink_image(&run->sink, draws ? false_color(&look, data, "derivatives") : data);
     }
+    if (frames == 1 && !(draws && isnan(look.high)))
+        run->pure_filter = draws ? draw_all : respond_all;
 }
 
 static void settle_orders(void)

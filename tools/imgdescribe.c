@@ -115,7 +115,7 @@ int main(int argc, char **argv)
         points = point_stream_open(points_path);
     if (patches_path)
         patches = patch_sink_open(patches_path, cli.output);
-    struct cli_run run = { stream_begin(cli.operands, cli.operand_count), cli_sink(&cli) };
+    struct cli_run run = { stream_begin(cli.operands, cli.operand_count), cli_sink(&cli), NULL };
     for (struct source *frame; (frame = stream_next(&run.stream));) {
         process(&run, frame);
         frame_end();

@@ -40,5 +40,5 @@ int main(int argc, char **argv)
     settings.method = (enum edge_method)method;
     if (isnan(settings.sigma))
         settings.sigma = method == EDGES_CANNY ? 1.4 : 2;
-    return cli_filter(&cli, outline);
+    return cli_pure_filter(&cli, outline);
 }

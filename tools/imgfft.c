@@ -67,6 +67,13 @@ static struct source *analyse(struct source *in)
     return false_color(&look, data, "a spectrum");
 }
 
+static void write_spectrum(struct cli_run *run, struct source *in)
+{
+    sink_image(&run->sink, analyse(in));
+    if (writes_floats || !isnan(look.high))
+        run->pure_filter = analyse;
+}
+
 static struct source *apply_filter(struct source *in)
 {
     struct image_info info = mixed_info(in);
@@ -155,5 +162,7 @@ int main(int argc, char **argv)
         false_color_set_range(&look, range);
     if (phase_path)
         return invert_polar(&cli);
-    return cli_filter(&cli, filters ? apply_filter : op == INVERSE ? invert : analyse);
+    if (filters || op == INVERSE)
+        return cli_pure_filter(&cli, filters ? apply_filter : invert);
+    return cli_each_frame(&cli, write_spectrum);
 }

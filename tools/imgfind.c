@@ -109,7 +109,7 @@ static void report_moves(struct cli_run *run, struct source *picture, struct blo
 /* The first frame has no result, so it is read ahead of the loop that numbers results. */
 static void find_blocks(const struct cli *cli)
 {
-    struct cli_run run = { stream_begin(cli->operands, cli->operand_count), cli_sink(cli) };
+    struct cli_run run = { stream_begin(cli->operands, cli->operand_count), cli_sink(cli), NULL };
     for (struct source *picture; (picture = stream_next(&run.stream));) {
         const struct image_info *info = &picture->info;
         if (MIN(info->width, info->height) < blocks.side)

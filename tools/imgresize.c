@@ -41,5 +41,5 @@ int main(int argc, char **argv)
     if (cli_given(&scale) == cli_given(&size))
         fail_usage("give either --scale or --size");
     cli_only_with(&fit, cli_given(&size), "to --size");
-    return cli_filter(&cli, resize_frame);
+    return cli_pure_filter(&cli, resize_frame);
 }

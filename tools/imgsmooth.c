@@ -61,5 +61,5 @@ int main(int argc, char **argv)
     if (method != BOX && radius > limit)
         fail_usage("a radius of %d is past the limit of %d for %s", radius, limit,
                    method_names[method]);
-    return cli_filter(&cli, smooth);
+    return cli_pure_filter(&cli, smooth);
 }

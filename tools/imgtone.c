@@ -63,8 +63,10 @@ static const struct cli_tool tool = {
     .options = options,
 };
 
+static enum format format;
+
 /* The depth that will be written, so that nothing is rounded twice. */
-static int output_depth(const struct image_info *in, enum format format)
+static int output_depth(const struct image_info *in)
 {
     if (depth >= 0)
         return depth_values[depth];
@@ -88,12 +90,12 @@ static void refuse_steps(int maxval)
                    tone.brightness, maxval);
 }
 
-static void process(struct cli_run *run, struct source *frame)
+static struct source *retone(struct source *frame)
 {
-    int result_depth = output_depth(&frame->info, run->sink.format);
+    int result_depth = output_depth(&frame->info);
     if (frame->info.type != SAMPLE_FLOAT && result_depth != DEPTH_FLOAT)
         refuse_steps(frame->info.maxval);
-    sink_image(&run->sink, change_tone(frame, &tone, result_depth));
+    return change_tone(frame, &tone, result_depth);
 }
 
 int main(int argc, char **argv)
@@ -120,5 +122,6 @@ int main(int argc, char **argv)
         tone.key = 0.18;
     tone.tiling.columns = tiles.width;
     tone.tiling.rows = tiles.height;
-    return cli_each_frame(&cli, process);
+    format = cli.format;
+    return cli_pure_filter(&cli, retone);
 }

@@ -14,7 +14,7 @@ enum { MESSAGE_BYTES = 8192 };
 const char *program_name = "lightpipe";
 bool quiet;
 
-static void (*clean_up_hook)(void);
+static void (*clean_up_hook)(void), (*wait_hook)(void);
 static void (*interceptor)(enum status status, const char *message);
 
 /* File names and quoted input may hold line ends or terminal escapes. */
@@ -32,6 +32,8 @@ static _Noreturn void stop(enum status status, char *message)
     static pthread_mutex_t first_to_fail = PTHREAD_MUTEX_INITIALIZER;
     if (interceptor)
         interceptor(status, message);
+    if (wait_hook)
+        wait_hook();
     pthread_mutex_lock(&first_to_fail);
     print_line("", message);
     if (clean_up_hook)
@@ -95,6 +97,11 @@ void fail_set_clean_up(void (*clean_up)(void))
         if (sigaction(fatal_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(fatal_signals[i], &action, NULL);
     }
+}
+
+void fail_set_wait(void (*wait)(void))
+{
+    wait_hook = wait;
 }
 
 void fail_intercept(void (*handler)(enum status status, const char *message))

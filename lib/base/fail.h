@@ -31,5 +31,8 @@ void warning(const char *format, ...) PRINTF_LIKE(1);
 /* `clean_up` runs before a failure or a fatal signal ends the program: keep it signal-safe. */
 void fail_set_clean_up(void (*clean_up)(void));
 
+/* A thread that fails calls `wait` first, so that others can finish earlier work. May be NULL. */
+void fail_set_wait(void (*wait)(void));
+
 /* Tests take failures instead of the exit. The handler must not return; NULL restores the exit. */
 void fail_intercept(void (*handler)(enum status status, const char *message));

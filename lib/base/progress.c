@@ -11,7 +11,7 @@ static const double FIRST_DELAY = 1.0, INTERVAL = 0.1;
 static bool enabled;
 static atomic_bool visible;
 static _Atomic double next_report;
-static long frames_done;
+static atomic_long frames_done;
 
 static double seconds_now(void)
 {
@@ -37,7 +37,7 @@ void progress_report(double fraction_of_frame)
         return;
     next_report = seconds_now() + INTERVAL;
     visible = true;
-    fprintf(stderr, "\r%s: frame %ld, %.0f%%\033[K", program_name, frames_done,
+    fprintf(stderr, "\r%s: frame %ld, %.0f%%\033[K", program_name, (long)frames_done,
             100 * fraction_of_frame);
 }
 

@@ -111,10 +111,15 @@ struct sink cli_sink(const struct cli *cli);
 /* Runs each frame of the operands through `filter` to the output. Returns the exit status. */
 int cli_filter(const struct cli *cli, struct source *(*filter)(struct source *frame));
 
+/* The same for a filter that changes nothing outside its frame: small frames then run at once. */
+int cli_pure_filter(const struct cli *cli, struct source *(*filter)(struct source *frame));
+
 /* The same for a tool that writes to the sink itself, as when it may print a table. */
 struct cli_run {
     struct image_stream stream;
     struct sink sink;
+    /* `process` may set this once a pure filter can stand in for it, as when a scale is fixed. */
+    struct source *(*pure_filter)(struct source *frame);
 };
 int cli_each_frame(const struct cli *cli,
                    void (*process)(struct cli_run *run, struct source *frame));

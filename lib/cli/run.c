@@ -1,6 +1,7 @@
 /* The loop from input frames to the output. */
 #include "cli/cli.h"
 #include "cli/preview.h"
+#include "stream/frame_relay.h"
 
 const char *const depth_names[] = { "8", "16", "float", NULL };
 const int depth_values[] = { UINT8_MAX, UINT16_MAX, DEPTH_FLOAT };
@@ -21,8 +22,12 @@ struct sink cli_sink(const struct cli *cli)
 int cli_each_frame(const struct cli *cli,
                    void (*process)(struct cli_run *run, struct source *frame))
 {
-    struct cli_run run = { stream_begin(cli->operands, cli->operand_count), cli_sink(cli) };
+    struct cli_run run = { stream_begin(cli->operands, cli->operand_count), cli_sink(cli), NULL };
     for (struct source *frame; (frame = stream_next(&run.stream));) {
+        if (run.pure_filter)
+            frame = relay_small_frames(frame, &run.stream, &run.sink, run.pure_filter);
+        if (!frame)
+            break;
         process(&run, frame);
         frame_end();
         sink_end_frame(&run.sink);
@@ -42,6 +47,18 @@ int cli_filter(const struct cli *cli, struct source *(*filter)(struct source *fr
 {
     frame_filter = filter;
     return cli_each_frame(cli, filter_frame);
+}
+
+static void filter_pure_frame(struct cli_run *run, struct source *frame)
+{
+    filter_frame(run, frame);
+    run->pure_filter = frame_filter;
+}
+
+int cli_pure_filter(const struct cli *cli, struct source *(*filter)(struct source *frame))
+{
+    frame_filter = filter;
+    return cli_each_frame(cli, filter_pure_frame);
 }
 
 void cli_put_image(struct table_writer *table, struct image_stream *stream)

@@ -10,8 +10,7 @@ struct deferred {
 };
 
 static _Thread_local struct arena scratch;
-static struct arena frame;
-static LIST(struct deferred) deferred;
+static _Thread_local struct frame_memory frame;
 
 void *scratch_alloc(size_t bytes)
 {
@@ -36,28 +35,47 @@ void scratch_release(size_t mark)
 
 void *frame_alloc(size_t bytes)
 {
-    return memset(arena_alloc(&frame, bytes), 0, bytes);
+    return memset(arena_alloc(&frame.arena, bytes), 0, bytes);
 }
 
 struct image frame_image(const struct image_info *info)
 {
     check_holdable(image_name(info), info);
-    return (struct image){ *info, arena_alloc(&frame, row_bytes(info) * (size_t)info->height) };
+    return (struct image){ *info,
+                           arena_alloc(&frame.arena, row_bytes(info) * (size_t)info->height) };
 }
 
 void frame_defer(void (*action)(void *context), void *context)
 {
-    *LIST_ADD(deferred) = (struct deferred){ action, context };
+    *LIST_ADD(frame.deferred) = (struct deferred){ action, context };
+}
+
+void frame_free(void)
+{
+    /* Last first, so that a stage goes before its inputs, and a decoder after its source. */
+    while (frame.deferred.count) {
+        struct deferred last = frame.deferred.items[--frame.deferred.count];
+        last.action(last.context);
+    }
+    scratch_release(0);
+    arena_free(&frame.arena);
+    free(frame_hand_over().deferred.items);
 }
 
 void frame_end(void)
 {
-    /* Last first, so that a stage goes before its inputs, and a decoder after its source. */
-    while (deferred.count) {
-        struct deferred last = deferred.items[--deferred.count];
-        last.action(last.context);
-    }
-    scratch_release(0);
-    arena_free(&frame);
+    frame_free();
     progress_next_frame();
+}
+
+struct frame_memory frame_hand_over(void)
+{
+    struct frame_memory memory = frame;
+    frame = (struct frame_memory){ 0 };
+    return memory;
+}
+
+void frame_take_over(struct frame_memory memory)
+{
+    frame = memory;
 }

@@ -330,3 +330,8 @@ int source_band_rows(const struct source *source)
 {
     return source->schedule->stage.band_rows;
 }
+
+bool source_is_made_by(const struct source *source, band_fn *run)
+{
+    return source->schedule->stage.run == run;
+}

@@ -98,7 +98,7 @@ static inline const uint8_t *source_edge_row(const struct source *source, int y,
 ALLOCATOR void *scratch_alloc(size_t bytes);
 ALLOCATOR void *scratch_zeros(size_t bytes);
 
-/* For the main thread: zeroed memory, a copy of a value, or an image, until the frame ends. */
+/* Not for bands or jobs: zeroed memory, a copy of a value, or an image, until the frame ends. */
 ALLOCATOR void *frame_alloc(size_t bytes);
 #define FRAME_COPY(value) memcpy(frame_alloc(sizeof(value)), &(value), sizeof(value))
 struct image frame_image(const struct image_info *info);
@@ -109,3 +109,17 @@ void frame_defer(void (*action)(void *context), void *context);
 /* Runs sequential sources to their last row, so that their files are read through and checked,
  * then frees every source. */
 void frame_end(void);
+
+/* The same, without counting a frame as done. */
+void frame_free(void);
+
+/* A frame belongs to the thread that began it, until it is handed to one that has none. */
+struct frame_memory {
+    struct arena arena;
+    LIST(struct deferred) deferred;
+};
+struct frame_memory frame_hand_over(void);
+void frame_take_over(struct frame_memory memory);
+
+/* Whether `run` is what fills the source's bands. */
+bool source_is_made_by(const struct source *source, band_fn *run);

@@ -95,33 +95,18 @@ static void read_early_rows(struct raster *raster, const struct image_info *info
     }
 }
 
-/* The latest source whose rows point into a mapped file, until its frame ends. */
-static const struct source *mapped;
-/* The same for one that copies its rows from a regular file. */
-static const struct source *copied;
-
-static void forget_source(void *latest)
-{
-    *(const struct source **)latest = NULL;
-}
-
-static struct source *remember(const struct source **latest, struct source *source)
-{
-    *latest = source;
-    frame_defer(forget_source, latest);
-    return source;
-}
-
 static struct source *map_rows(const struct image_info *info, struct raster *raster)
 {
     struct stage stage = { .info = *info, .state = raster, .run = point_into_map, .borrows = true };
-    return remember(&mapped, source_new(&stage));
+    return source_new(&stage);
 }
 
 struct source *raster_first_pass(struct source *frame)
 {
     enum { CACHED_BYTES = 8 << 20 };
-    if (frame == copied && row_bytes(&frame->info) * frame->info.height > CACHED_BYTES)
+    bool in_file =
+        source_is_made_by(frame, read_band) && ((struct raster *)frame->state)->in->size >= 0;
+    if (in_file && row_bytes(&frame->info) * frame->info.height > CACHED_BYTES)
         return source_new(
             &(struct stage){ .info = frame->info, .state = frame->state, .run = read_band });
     source_keep(frame);
@@ -130,7 +115,7 @@ struct source *raster_first_pass(struct source *frame)
 
 struct source *raster_window(const struct source *frame, int x, int y, int width, int height)
 {
-    if (frame != mapped)
+    if (!source_is_made_by(frame, point_into_map))
         return NULL;
     struct raster window = *(const struct raster *)frame->state;
     struct image_info info = frame->info;
@@ -151,9 +136,7 @@ struct source *raster_read(struct input *in, const struct image_info *info,
         raster->stride = (int64_t)row_bytes(info);
         if (info->maxval == UINT8_MAX && !layout.bottom_up && input_map(in))
             return map_rows(info, raster);
-        return remember(&copied, source_new(&stage));
-    }
-    if (layout.bottom_up) {
+    } else if (layout.bottom_up) {
         read_early_rows(raster, info);
         stage.run = decode_early_rows;
         stage.borrows = true;
@@ -176,7 +159,7 @@ void raster_write_rows(void *output, const struct source *source, struct span ro
             else
                 runs[count++] = (struct iovec){ source->row[y], stride };
         }
-        output_write_runs(output, runs, count, source == mapped);
+        output_write_runs(output, runs, count, source_is_made_by(source, point_into_map));
     }
 }
 

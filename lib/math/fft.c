@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <fftw3.h>
+#include <pthread.h>
 
 struct fft {
     int length, count;
@@ -12,7 +13,7 @@ struct fft {
     struct fft *next;
 };
 
-const struct fft *fft_of_lines(int length, int count, enum fft_direction direction)
+static const struct fft *find_or_plan(int length, int count, enum fft_direction direction)
 {
     static struct fft *known;
     for (const struct fft *fft = known; fft; fft = fft->next)
@@ -32,6 +33,15 @@ const struct fft *fft_of_lines(int length, int count, enum fft_direction directi
     struct fft *fft = xmalloc(sizeof *fft);
     *fft = (struct fft){ length, count, direction, plan, known };
     return known = fft;
+}
+
+const struct fft *fft_of_lines(int length, int count, enum fft_direction direction)
+{
+    static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* FFTW's is not thread-safe */
+    pthread_mutex_lock(&planner);
+    const struct fft *fft = find_or_plan(length, count, direction);
+    pthread_mutex_unlock(&planner);
+    return fft;
 }
 
 void fft_run(const struct fft *fft, float *out, float *in)

@@ -1,5 +1,4 @@
 /* FFTW's plans, made without timing so that results repeat, and kept for later frames.
- * Ask for them on the main thread, as planning is not thread-safe; run them on any.
  * Complex values are pairs of floats, and the inverse is not divided by the size. */
 #pragma once
 
