@@ -31,7 +31,7 @@ static void put_measures(struct table_writer *table, const struct mesh *mesh)
     int textures = 0;
     mesh_measure(mesh, &area, &volume);
     for (int i = 0; i < mesh->material_count; i++)
-        textures += mesh->materials[i].texture != NULL;
+        textures += mesh->materials[i].maps[MAP_DIFFUSE].path != NULL;
     table_put_integer(table, (int64_t)mesh->vertex_count);
     table_put_integer(table, (int64_t)mesh->triangle_count);
     table_put_real(table, area, 7);

@@ -23,6 +23,10 @@ struct iso_field {
     /* May be NULL. True only if the whole block is sure to be on one side; it is then skipped,
      * unless it touches the walls. */
     bool (*is_uniform)(void *context, const struct iso_block *block);
+    /* May be NULL. The field at any points, given as planes of x, y and z that have room for
+     * MAX_LANES more; with it, each vertex is moved this many times towards the true surface. */
+    void (*evaluate)(void *context, float *const xyz[3], size_t count, float *values);
+    int refinements;
     void *context;
 };
 
@@ -33,5 +37,5 @@ struct mesh isosurface(const struct iso_grid *grid, const struct iso_field *fiel
 struct mesh isosurface_of_samples(const struct iso_grid *grid, const float *values, float level);
 
 /* Of a formula in x, y and z; another variable is a usage error. A formula that is a comparison
- * is inside where it holds. Vertices are moved onto the true surface, and given its normals. */
+ * is inside where it holds. Vertices are moved onto the true surface. */
 struct mesh isosurface_of_formula(const struct iso_grid *grid, const struct formula *formula);

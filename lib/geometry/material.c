@@ -45,6 +45,26 @@ struct material material_copy(const struct material *material)
     return copy;
 }
 
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* Compares the members from `first` to `last`, which have no padding between them. */
+#define SAME_RUN(a, b, first, last)   \
+    (memcmp(&(a)->first, &(b)->first, \
+            (size_t)((const char *)(&(a)->last + 1) - (const char *)&(a)->first)) == 0)
+
+bool materials_equal(const struct material *a, const struct material *b)
+{
+    bool same = same_text(a->name, b->name) && same_text(a->library, b->library) &&
+                SAME_RUN(a, b, diffuse, unlit);
+    for (int slot = 0; same && slot < MAP_SLOTS; slot++)
+        same = same_text(a->maps[slot].path, b->maps[slot].path) &&
+               SAME_RUN(&a->maps[slot], &b->maps[slot], scale, strength);
+    return same;
+}
+
 void material_free(struct material *material)
 {
     free(material->name);

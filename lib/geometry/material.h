@@ -68,6 +68,7 @@ struct material {
 
 struct material default_material(void);
 struct material material_copy(const struct material *material);
+bool materials_equal(const struct material *a, const struct material *b);
 void material_free(struct material *material);
 
 /* Replaces a map, and what it owns, by a copy of another. */

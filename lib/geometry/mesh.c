@@ -50,15 +50,29 @@ void attribute_free(struct attribute *attribute)
     *attribute = (struct attribute){ 0 };
 }
 
+void choose_origin(double origin[3], const double low[3], const double high[3])
+{
+    double extent = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
+    for (int i = 0; i < 3; i++) {
+        double center = (low[i] + high[i]) / 2;
+        origin[i] = fabs(center) > 8 * extent ? center : 0;
+    }
+}
+
+bool *mesh_used_vertices(const struct mesh *mesh)
+{
+    bool *used = memset(xmalloc(mesh->vertex_count + 1), !mesh->triangle_count, mesh->vertex_count);
+    for (size_t c = 0; c < 3 * mesh->triangle_count; c++)
+        used[((const uint32_t *)mesh->triangles)[c]] = true;
+    return used;
+}
+
 void mesh_find_bounds(struct mesh *mesh)
 {
-    size_t corners = 3 * mesh->triangle_count;
-    bool *used = xcalloc(mesh->vertex_count, sizeof *used);
-    for (size_t c = 0; c < corners; c++)
-        used[((const uint32_t *)mesh->triangles)[c]] = true;
+    bool *used = mesh_used_vertices(mesh);
     float low[3] = { INFINITY, INFINITY, INFINITY }, high[3] = { -INFINITY, -INFINITY, -INFINITY };
     for (size_t v = 0; v < mesh->vertex_count; v++) {
-        for (int i = 0; i < 3 && (used[v] || !corners); i++) {
+        for (int i = 0; i < 3 && used[v]; i++) {
             low[i] = MIN(low[i], mesh->positions[v][i]);
             high[i] = MAX(high[i], mesh->positions[v][i]);
         }

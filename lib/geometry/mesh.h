@@ -4,6 +4,7 @@
 #include "geometry/material.h"
 
 #define NO_INDEX UINT32_MAX
+#define LARGEST_COORDINATE 1e30
 
 enum { MAX_UV_SETS = 4 };
 
@@ -44,6 +45,12 @@ void mesh_alloc_normals(struct mesh *mesh);
 /* Room for values of `width` floats, and for corners unless `triangle_count` is 0. */
 struct attribute attribute_alloc(size_t count, int width, size_t triangle_count);
 void attribute_free(struct attribute *attribute);
+
+/* A survey's coordinates have more digits than a float, so a far mesh gets an origin of its own. */
+void choose_origin(double origin[3], const double low[3], const double high[3]);
+
+/* By vertex: whether a triangle uses it, or true throughout a cloud. The caller frees it. */
+bool *mesh_used_vertices(const struct mesh *mesh);
 
 void mesh_find_bounds(struct mesh *mesh);
 void mesh_free(struct mesh *mesh);

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-static const double LARGEST_COORDINATE = 1e30;
-
 static void pad_colors(struct mesh_builder *builder, size_t vertices)
 {
     while (builder->colors.count < 3 * vertices)
@@ -23,7 +21,7 @@ void builder_add_color(struct mesh_builder *builder, const double color[3])
 void builder_settle_colors(struct mesh_builder *builder)
 {
     int are_bytes = 0;
-    for (size_t i = 0; i < builder->colors.count; i++)
+    for (size_t i = 0; i < builder->colors.count && !builder->unlit; i++)
         are_bytes |= builder->colors.items[i] >= 2;
     for (size_t i = 0; are_bytes && i < builder->colors.count; i++)
         builder->colors.items[i] /= UINT8_MAX;
@@ -144,17 +142,14 @@ static void find_bounds(const struct mesh_builder *builder, double low[3], doubl
     free(used);
 }
 
-/* A survey's coordinates have more digits than a float, so a far mesh is moved to the origin. */
 static void store_positions(struct mesh *mesh, const struct mesh_builder *builder)
 {
     double low[3] = { INFINITY, INFINITY, INFINITY }, high[3] = { -INFINITY, -INFINITY, -INFINITY };
     find_bounds(builder, low, high);
-    double extent = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
+    choose_origin(mesh->origin, low, high);
     for (int i = 0; i < 3; i++) {
         if (fmax(-low[i], high[i]) > LARGEST_COORDINATE)
             fail_at(builder->name, 0, "a coordinate is past the limit of %g", LARGEST_COORDINATE);
-        double center = (low[i] + high[i]) / 2;
-        mesh->origin[i] = fabs(center) > 8 * extent ? center : 0;
         mesh->low[i] = (float)(low[i] - mesh->origin[i]);
         mesh->high[i] = (float)(high[i] - mesh->origin[i]);
     }
@@ -178,6 +173,22 @@ static struct attribute make_attribute(const struct mesh_builder *builder, float
         return (struct attribute){ with_slack(values, floats), floats / width, corners };
     free(values);
     return (struct attribute){ 0 };
+}
+
+static void store_further_uvs(struct mesh *mesh, const struct mesh_builder *builder, int set)
+{
+    float *values = builder->further_uvs[set].items;
+    size_t corners = 3 * mesh->triangle_count;
+    if (!values)
+        return;
+    if (builder->further_uvs[set].count != 2 * corners || builder->polygons.count)
+        fail_at(builder->name, 0, "set %d of texture coordinates does not match the triangles",
+                set);
+    struct attribute *uvs = &mesh->uv_sets[set];
+    *uvs = (struct attribute){ with_slack(values, 2 * corners), corners,
+                               xcalloc(mesh->triangle_count, sizeof *uvs->corners) };
+    for (uint32_t c = 0; c < corners; c++)
+        uvs->corners[c / 3][c % 3] = c;
 }
 
 struct mesh builder_finish(struct mesh_builder *builder)
@@ -208,7 +219,10 @@ struct mesh builder_finish(struct mesh_builder *builder)
         .material_count = (int)builder->materials.count,
         .material_of = builder->material_of.items,
     };
+    mesh.materials[0].unlit = builder->unlit;
     store_positions(&mesh, builder);
+    for (int set = 1; set < MAX_UV_SETS; set++)
+        store_further_uvs(&mesh, builder, set);
     free(builder->positions.items);
     free(builder->polygons.items);
     return mesh;

@@ -27,6 +27,8 @@ struct mesh_builder {
     LIST(struct material) materials;
     uint32_t material; /* for the faces that follow */
     bool by_corner;    /* normals and uvs belong to corners even if none names one */
+    bool unlit;        /* the colours are light, and may pass 1 */
+    LIST(float) further_uvs[MAX_UV_SETS]; /* from set 1: six for each triangle, with no polygons */
 
     struct triangle_list triangles, uv_corners, normal_corners;
     LIST(uint32_t) material_of;

@@ -15,6 +15,18 @@ static bool has_size_of_binary_stl(const struct document *file)
     return count > 0 && (size - STL_HEADER_BYTES) / STL_TRIANGLE_BYTES == count;
 }
 
+static bool is_gltf_text(const char *text, size_t size)
+{
+    static const char key[] = "\"asset\"";
+    const char *end = text + size;
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), key, sizeof key - 1));) {
+        at = skip_spaces(at + sizeof key - 1);
+        if (*at == ':' && *skip_spaces(at + 1) == '{' && strstr(at, "\"version\""))
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether the format's custom is z up. */
 static bool parse(struct document *file, struct mesh_builder *builder)
 {
@@ -48,7 +60,11 @@ static bool parse(struct document *file, struct mesh_builder *builder)
 
 struct mesh mesh_read(const char *path)
 {
-    struct input *in = input_open(path);
+    return mesh_read_input(input_open(path));
+}
+
+struct mesh mesh_read_input(struct input *in)
+{
     size_t size;
     const char *bytes = input_rest(in, &size);
     struct document file = { in->name, in->size < 0 ? NULL : in->path, bytes, bytes + size };
@@ -58,4 +74,13 @@ struct mesh mesh_read(const char *path)
     struct mesh mesh = builder_finish(&builder);
     mesh.z_up = z_up;
     return mesh;
+}
+
+/* glTF requires "asset" with a "version", which no scene has. */
+bool input_is_gltf(struct input *in)
+{
+    size_t size = 0;
+    for (size_t wanted = 1 << 16; (size = input_peek(in, wanted)) >= wanted;)
+        wanted = 2 * size;
+    return is_gltf_text((const char *)input_bytes(in), size);
 }

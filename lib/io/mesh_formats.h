@@ -18,16 +18,30 @@ void stl_parse_binary(const struct document *file, struct mesh_builder *builder)
 
 enum { STL_HEADER_BYTES = 84, STL_TRIANGLE_BYTES = 50 };
 
-/* Adds the materials of an MTL file. */
+/* Each adds materials: those of an MTL file, or of such text from `library`, which may be NULL. */
 void mtl_read(const char *path, struct mesh_builder *builder);
+void mtl_parse(const struct document *file, const char *library, struct mesh_builder *builder);
+
+/* By enum map_slot, map_channel and map_wrap. */
+extern const char *const mtl_map_keywords[], *const mtl_channel_names[], *const mtl_wrap_names[];
 
 /* The file that `reference` means when it is written in the file `from` (NULL for the current
  * folder), or NULL. Backslashes, quotes and letter case are forgiven; if the file is only found
  * by its last name, nearby, there is a warning. The caller frees the result. */
 char *find_referenced_file(const char *from, const char *reference);
 
-/* The same for a texture, with a warning if it is missing. */
-char *find_texture(const struct document *file, const char *reference);
+/* Gives a map the picture that is found so, or that a data: URI holds. One that is missing leaves
+ * the map without, and causes a warning. */
+void find_map(const struct document *file, const char *reference, struct material_map *map);
+bool embed_data_reference(struct material_map *map, const char *reference);
+
+/* The reverse of finding: a full path, or one relative to the file `beside`. NULL if that would
+ * not read back. The caller frees it. */
+char *file_reference(const char *path, const char *beside);
+
+/* A mesh's path without its suffix, fit for naming the files beside it. The caller frees it. */
+char *companion_stem(const char *mesh_path);
+bool same_file(const char *a, const char *b);
 
 /* Fails, naming the line that `at` is on. */
 _Noreturn void document_fail(const struct document *file, const char *at, const char *format, ...)

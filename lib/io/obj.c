@@ -27,6 +27,7 @@ struct parser {
     LIST(struct material_use *) uses;
     void *uses_by_name, *libraries_read;
     bool library_missing;
+    LIST(char) own_library; /* the #mtl lines */
 };
 
 /* Steps over blanks, and over a backslash that joins the next line to this one. */
@@ -243,6 +244,30 @@ static void resolve_materials(struct parser *parser)
     free(parser->uses.items);
 }
 
+/* What obj_write adds in comments. */
+static const char *read_extension(struct parser *parser, const char *at)
+{
+    parser->builder->unlit |= take_keyword(&at, "unlit");
+    int64_t set;
+    const char *end = take_keyword(&at, "uv") ? scan_integer(at, &set) : NULL;
+    if (!end || set < 1 || set >= MAX_UV_SETS)
+        return at;
+    double values[6];
+    take_reals(parser, &end, values, COUNT(values), COUNT(values), true);
+    for (int i = 0; i < COUNT(values); i++)
+        *LIST_ADD(parser->builder->further_uvs[set]) = (float)values[i];
+    return end;
+}
+
+static const char *keep_library_line(struct parser *parser, const char *at)
+{
+    size_t length = (size_t)(skip_line(at) - at);
+    LIST_RESERVE(parser->own_library, parser->own_library.count + length + 2);
+    strcpy(mempcpy(parser->own_library.items + parser->own_library.count, at, length), "\n");
+    parser->own_library.count += length + 1;
+    return at + length;
+}
+
 static const char *read_statement(struct parser *parser, const char *at)
 {
     if (at[0] == 'v' && (is_blank(at[1]) || is_line_end(at[1])))
@@ -251,6 +276,10 @@ static const char *read_statement(struct parser *parser, const char *at)
         return read_face(parser, at + 1);
     if (at[0] == 'v' && (at[1] == 't' || at[1] == 'n') && is_blank(at[2]))
         return read_attribute(parser, at + 2, at[1] == 't' ? UV : NORMAL);
+    if (take_keyword(&at, "#lightpipe"))
+        return read_extension(parser, at);
+    if (take_keyword(&at, "#mtl"))
+        return keep_library_line(parser, at);
     if (take_keyword(&at, "usemtl"))
         use_material(parser, at);
     else if (take_keyword(&at, "mtllib"))
@@ -279,6 +308,11 @@ void obj_parse(const struct document *file, struct mesh_builder *builder)
             refuse_index(&parser, parser.furthest[kind].at, kind, parser.furthest[kind].index);
     builder_settle_colors(builder);
     tdestroy(parser.libraries_read, free);
+    char *library = parser.own_library.items;
+    if (library)
+        mtl_parse(&(struct document){ file->name, file->path, library, strchr(library, 0) }, NULL,
+                  builder);
+    free(library);
     resolve_materials(&parser);
     free(parser.face.items);
 }

@@ -6,7 +6,23 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum role { X, Y, Z, NX, NY, NZ, RED, GREEN, BLUE, U, V, INDICES, CORNER_UVS, UNUSED };
+enum role {
+    X,
+    Y,
+    Z,
+    NX,
+    NY,
+    NZ,
+    RED,
+    GREEN,
+    BLUE,
+    U,
+    V,
+    INDICES,
+    CORNER_NORMALS,
+    CORNER_UVS,
+    UNUSED = CORNER_UVS + MAX_UV_SETS
+};
 
 static const struct {
     const char *name;
@@ -35,7 +51,11 @@ static const struct {
     { "texture_v", V },
     { "vertex_indices", INDICES },
     { "vertex_index", INDICES },
+    { "normals", CORNER_NORMALS },
     { "texcoord", CORNER_UVS },
+    { "texcoord1", CORNER_UVS + 1 },
+    { "texcoord2", CORNER_UVS + 2 },
+    { "texcoord3", CORNER_UVS + 3 },
 };
 
 static const struct number_type {
@@ -138,11 +158,19 @@ static void read_texture_comment(const struct parser *parser)
     }
     char *reference = rest_of_line(parser->at);
     struct material material = default_material();
-    material.texture = find_texture(parser->file, reference);
-    for (int i = 0; i < 3 && material.texture; i++)
+    find_map(parser->file, reference, &material.maps[MAP_DIFFUSE]);
+    for (int i = 0; i < 3 && material.maps[MAP_DIFFUSE].path; i++)
         material.diffuse[i] = 1;
     parser->builder->material = builder_add_material(parser->builder, material);
     free(reference);
+}
+
+static void read_comment(struct parser *parser)
+{
+    if (take_keyword(&parser->at, "TextureFile"))
+        read_texture_comment(parser);
+    else if (take_keyword(&parser->at, "lightpipe") && take_keyword(&parser->at, "unlit"))
+        parser->builder->unlit = true;
 }
 
 static void read_header(struct parser *parser)
@@ -164,8 +192,8 @@ static void read_header(struct parser *parser)
             read_element(parser);
         else if (take_keyword(at, "property"))
             read_property(parser);
-        else if (take_keyword(at, "comment") && take_keyword(at, "TextureFile"))
-            read_texture_comment(parser);
+        else if (take_keyword(at, "comment"))
+            read_comment(parser);
         else if (*at >= parser->file->end || (**at < 'A' && is_line_end((*at)[-1])) || !**at)
             document_fail(parser->file, *at, "the header ends without 'end_header'");
     }
@@ -199,7 +227,13 @@ ALWAYS_INLINE double take_number(struct parser *parser, const struct number_type
     return load_number(parser->at - type->size, type->number_class, type->size, parser->big_endian);
 }
 
-static void read_list(struct parser *parser, const struct property *property, size_t *uv_count)
+/* How many corners of a face have each. */
+struct face_counts {
+    size_t uvs, normals;
+};
+
+static void read_list(struct parser *parser, const struct property *property,
+                      struct face_counts *counts)
 {
     double length = take_number(parser, property->length_type, true);
     if (!(length >= 0 && length <= MAX_MESH_ELEMENTS))
@@ -208,7 +242,12 @@ static void read_list(struct parser *parser, const struct property *property, si
         double value = take_number(parser, property->type, property->role != UNUSED);
         if (property->role == CORNER_UVS && i < (size_t)length / 2 * 2) {
             *LIST_ADD(parser->builder->uvs) = (float)value;
-            *uv_count += i % 2;
+            counts->uvs += i % 2;
+        } else if (property->role == CORNER_NORMALS && i < (size_t)length / 3 * 3) {
+            *LIST_ADD(parser->builder->normals) = isfinite(value) ? (float)value : 0;
+            counts->normals += i % 3 == 2;
+        } else if (property->role > CORNER_UVS && property->role < UNUSED) {
+            *LIST_ADD(parser->builder->further_uvs[property->role - CORNER_UVS]) = (float)value;
         } else if (property->role == INDICES) {
             if (!(value >= 0 && value < (double)parser->vertex_count) || value != (uint32_t)value)
                 refuse_body(
@@ -237,11 +276,16 @@ static void add_vertex(const struct parser *parser, const struct element *elemen
         *LIST_ADD(builder->uvs) = (float)values[U + i];
 }
 
-static void add_face(const struct parser *parser, size_t uv_count)
+static void add_face(const struct parser *parser, struct face_counts counts)
 {
-    size_t count = parser->face.count, first_uv = parser->builder->uvs.count / 2 - uv_count;
-    for (size_t i = 0; i < count && uv_count == count; i++)
+    size_t count = parser->face.count, first_uv = parser->builder->uvs.count / 2 - counts.uvs;
+    for (size_t i = 0; i < count && counts.uvs == count; i++)
         parser->face.items[i].uv = (uint32_t)(first_uv + i);
+    for (size_t i = 0; i < count && counts.normals == count; i++) {
+        size_t index = parser->builder->normals.count / 3 - count + i;
+        const float *n = parser->builder->normals.items + 3 * index;
+        parser->face.items[i].normal = n[0] || n[1] || n[2] ? (uint32_t)index : NO_INDEX;
+    }
     if (count >= 3) /* fewer make a line or a point */
         builder_add_face(parser->builder, parser->face.items, count);
 }
@@ -254,18 +298,19 @@ static void read_items(struct parser *parser, const struct element *element)
         fail_at(parser->file->name, 0, "the faces lack the list vertex_indices");
     for (int64_t item = 0; item < element->count && element->roles; item++) {
         double values[UNUSED + 1] = { 0 };
-        size_t uv_count = parser->face.count = 0;
+        struct face_counts counts = { 0 };
+        parser->face.count = 0;
         for (size_t p = element->first_property; p < element->end_property; p++) {
             const struct property *property = &parser->properties.items[p];
             if (property->length_type)
-                read_list(parser, property, &uv_count);
+                read_list(parser, property, &counts);
             else
                 values[property->role] = take_number(parser, property->type, property->role <= Z);
         }
         if (element->kind == VERTICES)
             add_vertex(parser, element, values);
         else if (element->kind == FACES)
-            add_face(parser, uv_count);
+            add_face(parser, counts);
     }
 }
 

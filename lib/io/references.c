@@ -86,10 +86,10 @@ char *find_referenced_file(const char *from, const char *reference)
     return path;
 }
 
-char *find_texture(const struct document *file, const char *reference)
+void find_map(const struct document *file, const char *reference, struct material_map *map)
 {
-    char *path = find_referenced_file(file->path, reference);
-    if (!path)
+    map_clear(map);
+    if (!embed_data_reference(map, reference) &&
+        !(map->path = find_referenced_file(file->path, reference)))
         warning("%s: the texture %s is missing; using the plain colour", file->name, reference);
-    return path;
 }

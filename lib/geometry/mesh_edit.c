@@ -1,0 +1,224 @@
+#include "geometry/mesh_edit.h"
+
+#include "base/fail.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "math/matrix3.h"
+
+void mesh_reverse_triangle(struct mesh *mesh, size_t triangle)
+{
+    for (int a = -1; a < MESH_ATTRIBUTES; a++) {
+        uint32_t(*corners)[3] = a < 0 ? mesh->triangles : mesh_attribute(mesh, a)->corners;
+        if (corners) {
+            uint32_t second = corners[triangle][1];
+            corners[triangle][1] = corners[triangle][2];
+            corners[triangle][2] = second;
+        }
+    }
+}
+
+void mesh_flip(struct mesh *mesh)
+{
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        mesh_reverse_triangle(mesh, t);
+    for (size_t i = 0; i < 3 * mesh->normals.count; i++)
+        mesh->normals.values[i] = 0 - mesh->normals.values[i];
+}
+
+/* By cofactors, which unlike the inverse exist for a matrix that flattens. */
+static void transform_normals(struct attribute *normals, const double linear[3][3], double sign)
+{
+    double cofactors[3][3];
+    for (int i = 0; i < 3; i++)
+        cross3(cofactors[i], linear[(i + 1) % 3], linear[(i + 2) % 3]);
+    for (float *n = normals->values; normals->count && n < normals->values + 3 * normals->count;
+         n += 3) {
+        double turned[3];
+        apply3x3(turned, cofactors, (double[]){ n[0], n[1], n[2] });
+        double length = sqrt(dot3(turned, turned)), scale = length > 0 ? sign / length : 0;
+        for (int i = 0; i < 3; i++)
+            n[i] = (float)(turned[i] * scale + 0.0);
+    }
+}
+
+void mesh_transform(struct mesh *mesh, const double matrix[3][4])
+{
+    double linear[3][3], shift[3], low[3], high[3];
+    for (int i = 0; i < 3; i++) {
+        memcpy(linear[i], matrix[i], sizeof linear[i]);
+        low[i] = high[i] = shift[i] = dot3(linear[i], mesh->origin) + matrix[i][3];
+        for (int j = 0; j < 3; j++) {
+            low[i] += fmin(linear[i][j] * mesh->low[j], linear[i][j] * mesh->high[j]);
+            high[i] += fmax(linear[i][j] * mesh->low[j], linear[i][j] * mesh->high[j]);
+        }
+        if (!(fmax(-low[i], high[i]) <= LARGEST_COORDINATE))
+            fail("a coordinate would be past the limit of %g", LARGEST_COORDINATE);
+    }
+    choose_origin(mesh->origin, low, high);
+    for (int i = 0; i < 3; i++)
+        shift[i] -= mesh->origin[i];
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        float *p = mesh->positions[v];
+        const double point[3] = { p[0], p[1], p[2] };
+        for (int i = 0; i < 3; i++)
+            p[i] = (float)(dot3(linear[i], point) + shift[i]);
+    }
+    bool mirrors = determinant3x3(linear) < 0;
+    transform_normals(&mesh->normals, linear, mirrors ? -1 : 1);
+    for (size_t t = 0; mirrors && t < mesh->triangle_count; t++)
+        mesh_reverse_triangle(mesh, t);
+    mesh_find_bounds(mesh);
+}
+
+/* Rows move to new_index[row], which is never later, or go if that is NO_INDEX. */
+static void compact_rows(void *rows, size_t size, const uint32_t *new_index, size_t count)
+{
+    for (size_t i = 0; rows && i < count; i++)
+        if (new_index[i] != NO_INDEX)
+            memmove((char *)rows + new_index[i] * size, (char *)rows + i * size, size);
+}
+
+static void keep_vertices(struct mesh *mesh, const bool *keep)
+{
+    uint32_t *new_index = xcalloc(mesh->vertex_count, sizeof *new_index), count = 0;
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        new_index[v] = keep[v] ? count++ : NO_INDEX;
+    if (count < mesh->vertex_count) {
+        compact_rows(mesh->positions, sizeof *mesh->positions, new_index, mesh->vertex_count);
+        compact_rows(mesh->colors, sizeof *mesh->colors, new_index, mesh->vertex_count);
+        for (int a = 0; a < MESH_ATTRIBUTES; a++) {
+            struct attribute *attribute = mesh_attribute(mesh, a);
+            if (attribute->corners || !attribute->count)
+                continue;
+            compact_rows(attribute->values, attribute_width(a) * sizeof(float), new_index,
+                         mesh->vertex_count);
+            attribute->count = count;
+        }
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+            for (int i = 0; i < 3; i++)
+                mesh->triangles[t][i] = new_index[mesh->triangles[t][i]];
+    }
+    mesh->vertex_count = count;
+    free(new_index);
+}
+
+void mesh_drop_unused_vertices(struct mesh *mesh)
+{
+    bool *used = mesh_used_vertices(mesh);
+    keep_vertices(mesh, used);
+    free(used);
+}
+
+void mesh_keep_triangles(struct mesh *mesh, const bool *keep)
+{
+    uint32_t *new_index = xcalloc(mesh->triangle_count, sizeof *new_index), count = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        new_index[t] = keep[t] ? count++ : NO_INDEX;
+    if (count < mesh->triangle_count) {
+        compact_rows(mesh->triangles, sizeof *mesh->triangles, new_index, mesh->triangle_count);
+        compact_rows(mesh->material_of, sizeof *mesh->material_of, new_index, mesh->triangle_count);
+        for (int a = 0; a < MESH_ATTRIBUTES; a++)
+            compact_rows(mesh_attribute(mesh, a)->corners, sizeof *mesh->triangles, new_index,
+                         mesh->triangle_count);
+    }
+    free(new_index);
+    mesh->triangle_count = count;
+    mesh->vertex_count = count ? mesh->vertex_count : 0;
+    mesh_drop_unused_vertices(mesh);
+    mesh_find_bounds(mesh);
+}
+
+/* The vertices kept so far, hashed by the cube that each lies in. */
+struct weld_table {
+    const struct mesh *mesh;
+    double distance, cubes_per_unit;
+    uint32_t *slots; /* vertex + 1 */
+    size_t mask;
+};
+
+static size_t cube_slot(const struct weld_table *table, const int64_t cube[3])
+{
+    return random_key(random_key((uint64_t)cube[0], (uint64_t)cube[1]), (uint64_t)cube[2]) &
+           table->mask;
+}
+
+static int64_t cube_of(const struct weld_table *table, double coordinate)
+{
+    return (int64_t)floor(CLAMP(coordinate * table->cubes_per_unit + 0.37, -1e18, 1e18));
+}
+
+static uint32_t find_or_keep(const struct weld_table *table, uint32_t vertex)
+{
+    const float *p = table->mesh->positions[vertex];
+    int64_t low[3], high[3], cube[3];
+    for (int i = 0; i < 3; i++) {
+        low[i] = cube_of(table, p[i] - table->distance);
+        high[i] = cube_of(table, p[i] + table->distance);
+    }
+    uint32_t first = vertex;
+    for (int corner = 0; corner < 8; corner++) {
+        bool repeats = false;
+        for (int i = 0; i < 3; i++) {
+            cube[i] = corner >> i & 1 ? high[i] : low[i];
+            repeats |= (corner >> i & 1) && low[i] == high[i];
+        }
+        for (size_t at = repeats ? 0 : cube_slot(table, cube); !repeats && table->slots[at];
+             at = (at + 1) & table->mask) {
+            const float *q = table->mesh->positions[table->slots[at] - 1];
+            const double gap[3] = { (double)p[0] - q[0], (double)p[1] - q[1], (double)p[2] - q[2] };
+            if (dot3(gap, gap) <= table->distance * table->distance)
+                first = MIN(first, table->slots[at] - 1);
+        }
+    }
+    size_t at = cube_slot(
+        table, (int64_t[]){ cube_of(table, p[0]), cube_of(table, p[1]), cube_of(table, p[2]) });
+    while (table->slots[at])
+        at = (at + 1) & table->mask;
+    table->slots[at] = first == vertex ? vertex + 1 : 0;
+    return first;
+}
+
+static uint32_t *find_twins(const struct mesh *mesh, double distance, const bool *candidates)
+{
+    size_t count = 0, capacity = 16;
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        count += !candidates || candidates[v];
+    while (capacity < 2 * count)
+        capacity *= 2;
+    double cube = fmax(fmax(3 * distance, 1e-7 * mesh_size(mesh)), 1e-300);
+    struct weld_table table = { mesh, distance, 1 / cube, xcalloc(capacity, sizeof(uint32_t)),
+                                capacity - 1 };
+    uint32_t *twin = xcalloc(mesh->vertex_count, sizeof *twin);
+    for (uint32_t v = 0; v < mesh->vertex_count; v++)
+        twin[v] = !candidates || candidates[v] ? find_or_keep(&table, v) : v;
+    free(table.slots);
+    return twin;
+}
+
+void mesh_weld(struct mesh *mesh, double distance, const bool *candidates)
+{
+    uint32_t *twin = find_twins(mesh, distance, candidates);
+    size_t bytes = mesh->triangle_count * sizeof *mesh->triangles;
+    bool *keep = xcalloc(MAX(mesh->triangle_count, mesh->vertex_count), sizeof *keep), any = false;
+    for (size_t v = 0; v < mesh->vertex_count; v++)
+        any |= !(keep[v] = twin[v] == v);
+    for (int a = 0; a < MESH_ATTRIBUTES && any && bytes; a++) {
+        struct attribute *attribute = mesh_attribute(mesh, a);
+        if (attribute->count && !attribute->corners) /* seams and creases outlive the weld */
+            attribute->corners = memcpy(xmalloc(bytes), mesh->triangles, bytes);
+    }
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        uint32_t *corner = mesh->triangles[t];
+        for (int i = 0; i < 3; i++)
+            corner[i] = twin[corner[i]];
+        keep[t] = corner[0] != corner[1] && corner[1] != corner[2] && corner[2] != corner[0];
+    }
+    if (mesh->triangle_count) {
+        mesh_keep_triangles(mesh, keep);
+    } else {
+        keep_vertices(mesh, keep);
+        mesh_find_bounds(mesh);
+    }
+    free(keep);
+    free(twin);
+}
