@@ -83,5 +83,5 @@ int main(int argc, char **argv)
     correlation.edge = (enum edge)edge;
     correlation.route = (enum route)route;
     writes_floats = is_float_format(cli.format);
-    return cli_filter(&cli, convolve);
+    return cli_pure_filter(&cli, convolve);
 }

@@ -99,7 +99,7 @@ int main(int argc, char **argv)
     text_use_font(font);
     sketch_prepare(&sketch, current_settings());
 
-    struct cli_run run = { stream_begin(cli.operands, cli.operand_count), cli_sink(&cli) };
+    struct cli_run run = { stream_begin(cli.operands, cli.operand_count), cli_sink(&cli), NULL };
     if (size.width)
         draw_on_blank(&run.sink);
     for (struct source *frame; !size.width && (frame = stream_next(&run.stream));) {

@@ -21,10 +21,6 @@ def second(bench: Bench) -> str:
     return made(bench, f"imgcalc a.g,a.b,1-a.r {large(bench)}", "second.ppm")
 
 
-def copy(source: str) -> dict[str, Job]:
-    return {"dd": f"dd if={source} of=out.ppm bs=512k status=none"}
-
-
 @case
 def calc(bench: Bench) -> None:
     big, other, clip, still = large(bench), second(bench), video(bench), photo(bench, 640, 480)
@@ -40,7 +36,7 @@ def calc(bench: Bench) -> None:
     difference = f"imgcalc 'abs(a-b)' {clip} {still} -o out.ppm"
     bench.race("difference, video", difference,
                {"OpenCV": each_frame(clip, partial(cv2.absdiff, read(still)))}, 2)
-    bench.race("the same, beside a copy", difference, copy(clip), 0.8)
+    bench.race_copy(difference, clip)
 
 
 def gaussian_noise(image: Array) -> Array:

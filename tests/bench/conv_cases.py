@@ -7,18 +7,9 @@ from typing import Callable
 import cv2
 import numpy as np
 
-from harness import Array, Bench, Job, case, opencv, read
+from harness import Array, Bench, case, opencv, read
 from pictures import large, variant, video
-
-
-def opencv_video(source: str, operation: Callable[[Array], Array]) -> Job:
-    """Reads 640x480 PPM frames and writes raw ones, which spares OpenCV its codecs."""
-    def run() -> None:
-        with open(source, "rb") as frames, open("out.raw", "wb") as result:
-            while data := frames.read(len(b"P6\n640 480\n255\n") + 640 * 480 * 3):
-                frame = np.frombuffer(data, np.uint8)[-640 * 480 * 3:].reshape(480, 640, 3)
-                result.write(operation(frame).data)
-    return run
+from raw_frames import each_frame
 
 
 def filtered(kernel: Array, image: Array) -> Array:
@@ -35,7 +26,8 @@ def convolve(bench: Bench) -> None:
                {"libvips": f"vips conv {big} out.ppm sharpen.mat --precision integer",
                 "OpenCV": opencv(big, partial(filtered, sharpen))}, 2)
     bench.race("3x3 sharpen, video", f"imgconvolve -k sharpen {frames} -o out.ppm",
-               {"OpenCV": opencv_video(frames, partial(filtered, sharpen))}, 2)
+               {"OpenCV": each_frame(frames, partial(filtered, sharpen))}, 2)
+    bench.race_copy(f"imgconvolve -k sharpen {frames} -o out.ppm", frames)
     for side in 7, 31:
         kernel = np.random.default_rng(0).random((side, side))
         kernel /= kernel.sum()
@@ -78,7 +70,7 @@ def derivatives(bench: Bench) -> None:
         bench.race(f"gradient, sigma {sigma}, grey 24 MP", f"imgderiv -s {sigma} {big} -o out.pgm",
                    {"OpenCV": opencv(big, peer, "out.pgm")}, 2)
         bench.race(f"gradient, sigma {sigma}, video", f"imgderiv -s {sigma} {frames} -o out.pgm",
-                   {"OpenCV": opencv_video(frames, of_luma(peer))}, 2)
+                   {"OpenCV": each_frame(frames, of_luma(peer))}, 2)
     bench.race("Gabor energy, grey 24 MP", f"imgderiv --op gabor -a 30 {big} -o out.pgm",
                {"OpenCV": opencv(big, gabor_energy, "out.pgm")}, 2)
 
@@ -94,7 +86,7 @@ def edges(bench: Bench) -> None:
     bench.race("Canny, grey 24 MP", f"imgedge {big} -o out.pgm",
                {"OpenCV": opencv(big, canny, "out.pgm")}, 2)
     bench.race("Canny, video", f"imgedge {frames} -o out.pgm",
-               {"OpenCV": opencv_video(frames, of_luma(canny))}, 2)
+               {"OpenCV": each_frame(frames, of_luma(canny))}, 2)
 
 
 def spectrum(image: Array) -> Array:
@@ -120,6 +112,6 @@ def fourier(bench: Bench) -> None:
     bench.race("spectrum, grey 24 MP", f"imgfft {big} -o out.pgm",
                {"OpenCV": opencv(big, spectrum, "out.pgm")}, 2)
     bench.race("spectrum, video", f"imgfft {frames} -o out.pgm",
-               {"OpenCV": opencv_video(frames, of_luma(spectrum))}, 2)
+               {"OpenCV": each_frame(frames, of_luma(spectrum))}, 2)
     bench.race("low pass, grey 24 MP", f"imgfft --low-pass 1/16 {big} -o out.pgm",
                {"OpenCV": opencv(big, low_pass(read(big).shape), "out.pgm")}, 2)

@@ -62,8 +62,7 @@ def draw(bench: Bench) -> None:
     bench.race("20 labelled boxes a frame, video", ours,
                {"OpenCV": on_video(film, 3, lambda number, frame: draw_boxes(
                    frame, boxes[20 * number:20 * number + 20].tolist()))}, 2)
-    bench.race("the same, beside a copy", ours,
-               {"dd": f"dd if={film} of=out.ppm bs=512k status=none"}, 0.8)
+    bench.race_copy(ours, film)
 
 
 def color_flow(flow: Array) -> Array:
@@ -98,6 +97,7 @@ def vis(bench: Bench) -> None:
     bench.race("false colour, video", f"imgvis {film} -o out.ppm",
                {"OpenCV": on_video(film, 1, lambda _, frame: cv2.applyColorMap(
                    frame, cv2.COLORMAP_VIRIDIS))}, 2)
+    bench.race_copy(f"imgvis {film} -o out.ppm", video(bench))  # as long as the result
     Path(floats).unlink()
 
 

@@ -78,6 +78,11 @@ class Bench:
                     f"{name} {1000 * best:.1f}", f"{best / mine.seconds:.2f}x", f"{target:g}x",
                     " / ".join(errors))
 
+    def race_copy(self, ours: str, source: str) -> None:
+        """A second row, for work so light that moving the bytes sets the pace."""
+        self.race("the same, beside a copy", ours,
+                  {"dd": f"dd if={source} of=out.ppm bs=512k status=none"}, 0.8)
+
     def report(self, *cells: str) -> None:
         print("| " + " | ".join(cells) + " |", flush=True)
 

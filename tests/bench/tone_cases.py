@@ -35,8 +35,7 @@ def tone(bench: Bench) -> None:
     bench.race("gamma, 24 MP", f"imgtone --gamma 2.2 {big} -o out.ppm",
                {"libvips": f"vips gamma {big} out.ppm --exponent 2.2",
                 "OpenCV": opencv(big, gamma)}, 2, partial(rms_error, gamma(read(big))))
-    bench.race("gamma beside a copy, 24 MP", f"imgtone --gamma 2.2 {big} -o out.ppm",
-               {"dd": f"dd if={big} of=out.ppm bs=512k status=none"}, 0.8)
+    bench.race_copy(f"imgtone --gamma 2.2 {big} -o out.ppm", big)
     bench.race("equalise, 24 MP grey", f"imgtone --equalize {gray} -o out.pgm",
                {"OpenCV": opencv(gray, cv2.equalizeHist, "out.pgm")}, 2,
                partial(rms_error, cv2.equalizeHist(read(gray)), "out.pgm"))
@@ -46,8 +45,7 @@ def tone(bench: Bench) -> None:
                {"OpenCV": opencv(gray, cv2.createCLAHE(2, (8, 8)).apply, "out.pgm")}, 2)
     bench.race("gamma, video", f"imgtone --gamma 2.2 {clip} -o out.ppm",
                {"OpenCV": each_frame(clip, gamma)}, 2)
-    bench.race("gamma beside a copy, video", f"imgtone --gamma 2.2 {clip} -o out.ppm",
-               {"dd": f"dd if={clip} of=out.ppm bs=512k status=none"}, 0.8)
+    bench.race_copy(f"imgtone --gamma 2.2 {clip} -o out.ppm", clip)
     bench.race("equalise, video", f"imgtone --equalize {clip} -o out.ppm",
                {"OpenCV": each_frame(clip, equalize_luma)}, 2)
 
@@ -62,8 +60,7 @@ def color(bench: Bench) -> None:
                    {"OpenCV": opencv(big, convert)}, 2)
         bench.race(f"to {model}, video", f"imgcolor --to {model} -d 8 {clip} -o out.ppm",
                    {"OpenCV": each_frame(clip, convert)}, 2)
-    bench.race("to hsv beside a copy, video", f"imgcolor --to hsv -d 8 {clip} -o out.ppm",
-               {"dd": f"dd if={clip} of=out.ppm bs=512k status=none"}, 0.8)
+    bench.race_copy(f"imgcolor --to hsv -d 8 {clip} -o out.ppm", clip)
     small = photo(bench, 3000, 2000)
     bench.race("to lab as floats, 6 MP", f"imgcolor --to lab {small} -o out.pfm",
                {"libvips": f"vips colourspace {small} out.v lab",

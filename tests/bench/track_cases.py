@@ -9,6 +9,7 @@ import numpy as np
 
 from harness import Array, Bench, case, read
 from pictures import photo, variant, video
+from raw_frames import frames_of
 
 
 def gray(path: str | Path) -> Array:
@@ -17,9 +18,7 @@ def gray(path: str | Path) -> Array:
 
 
 def gray_frames(path: str) -> Iterator[Array]:
-    header = len(b"P6\n640 480\n255\n")
-    for frame in np.memmap(path, mode="r").reshape(-1, header + 640 * 480 * 3):
-        yield cv2.cvtColor(frame[header:].reshape(480, 640, 3), cv2.COLOR_RGB2GRAY)
+    return (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames_of(path))
 
 
 def table(bench: Bench, command: str, names: str) -> Array:

@@ -42,6 +42,7 @@ def crop(bench: Bench) -> None:
                {"OpenCV": opencv(big, turn)}, 2)
     bench.race("quarter turn, video", f"imgcrop -r 90 {frames} -o out.ppm",
                {"OpenCV": each_frame(frames, turn)}, 2)
+    bench.race_copy(f"imgcrop -r 90 {frames} -o out.ppm", frames)
 
 
 @case
@@ -71,6 +72,7 @@ def quantize(bench: Bench) -> None:
                {"OpenCV": opencv(big, lambda image: cv2.LUT(image, table))}, 2)
     bench.race("4 levels, video", f"imgquant -l 4 {frames} -o out.ppm",
                {"OpenCV": each_frame(frames, lambda image: cv2.LUT(image, table))}, 2)
+    bench.race_copy(f"imgquant -l 4 {frames} -o out.ppm", frames)
     bench.race("Floyd-Steinberg, grey, 24 MP", f"imgquant -l 2 --dither -o out.pbm {gray}",
                {"pgmtopbm": f"pgmtopbm -floyd {gray} >out.pbm"}, 2)
     bench.race("256 colours, 640x480", f"imgquant -c 256 {small} -o out.ppm",
