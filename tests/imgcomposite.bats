@@ -151,3 +151,17 @@ END
     assert_refuses 1 'the matte is 3x2' imgcomposite -m <(pgmmake 1 3 2) gray.pgm gray.pgm
     assert_refuses 1 labels imgcomposite <(imgconvert --kind labels gray.pgm) gray.pgm
 }
+
+@test "bytes laid over bytes agree with the same work in 16 bits" {
+    imggen perlin --size 301x20 --seed 1 >matte.pgm
+    imgcalc 'a,1-a,x/300,clamp(3*a-1,0,1)' matte.pgm >front.pam
+    imgcalc 'y/19,a*a,1-a' matte.pgm >back.ppm
+    imgconvert --depth 16 back.ppm >deep.ppm
+    for options in '' --stored '--matte matte.pgm --offset 3,1' '--stored --opacity 0.3'; do
+        # shellcheck disable=SC2086
+        imgcomposite $options front.pam deep.ppm | imgconvert --depth 8 >expected.ppm
+        # shellcheck disable=SC2086
+        imgcomposite $options front.pam back.ppm >got.ppm
+        assert [ "$(pamarith -difference expected.ppm got.ppm | pamsumm -max -brief)" -le 1 ]
+    done
+}

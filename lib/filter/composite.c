@@ -84,6 +84,20 @@ static bool is_stored_alike(const struct image_info *info, struct coding coding,
            (!info->alpha || coding.premultiplied == output_coding.premultiplied);
 }
 
+static bool is_rgb_bytes(const struct image_info *info)
+{
+    return info->maxval == UINT8_MAX && color_channels(info) == 3;
+}
+
+static bool lays_bytes(const struct compositing *plan)
+{
+    const struct composite_job *job = &plan->job;
+    return job->op == COMPOSITE_OVER && plan->copies_back && !job->key &&
+           !plan->front.premultiplied && plan->front.curve == plan->back.curve &&
+           is_rgb_bytes(&job->front->info) && is_rgb_bytes(&job->back->info) &&
+           !job->back->info.alpha;
+}
+
 /* The inputs are the back, if there is one, then the front and the matte. */
 static struct span rows_needed(const struct source *self, int index, struct span rows)
 {
@@ -125,6 +139,7 @@ struct source *composite(const struct composite_job *job)
                        is_stored_alike(back, plan.back, &info, plan.output);
     plan.copies_front = job->op == COMPOSITE_OVER && front->type != SAMPLE_FLOAT && !job->key &&
                         is_stored_alike(front, plan.front, &info, plan.output);
+    plan.lays_bytes = lays_bytes(&plan);
     for (int c = 0; c < 4 && !job->back; c++) {
         float level = (float)job->background[c];
         plan.background[c] = light && c < 3 ? srgb_decode(level) : level;

@@ -280,6 +280,21 @@ static void blend_and_store(const struct workspace *work, void *pixels, size_t c
         .join(pixels, work->results, count, info->channels, info->type, info->maxval, info->maxval);
 }
 
+static void lay_bytes(const struct workspace *work, uint8_t *out, int x, int y, size_t count)
+{
+    const struct composite_job *job = &work->plan->job;
+    if (job->matte)
+        load_cover(work->cover, job, x - job->x, y - job->y, count);
+    struct byte_overlay run = { .out = out,
+                                .front = pixel_at(job->front, x - job->x, y - job->y),
+                                .back = pixel_at(job->back, x, y),
+                                .cover = work->cover,
+                                .count = count,
+                                .has_alpha = job->front->info.alpha,
+                                .in_light = work->plan->output.curve };
+    PER_ISA(composite_bytes_over)(&run);
+}
+
 /* Pixels from `begin` to `end` of a row, which all lie inside the front or all outside it. */
 static void composite_span(struct workspace *work, int y, int begin, int end, bool inside)
 {
@@ -291,6 +306,10 @@ static void composite_span(struct workspace *work, int y, int begin, int end, bo
     for (int x = begin; x < end; x += BLOCK) {
         size_t count = MIN(end - x, BLOCK);
         uint8_t *out = work->self->row[y] + x * size;
+        if (inside && plan->lays_bytes) {
+            lay_bytes(work, out, x, y, count);
+            continue;
+        }
         enum coverage coverage = inside ? prepare_front(work, x - job->x, y - job->y, count)
                                  : plan->copies_back ? COVERS_NONE
                                                      : COVERS_PART;

@@ -35,7 +35,19 @@ struct compositing {
     float background[4]; /* straight, in the values that are mixed */
     bool copies_back;    /* where the front is transparent */
     bool copies_front;   /* where it is opaque */
+    bool lays_bytes;     /* each run is a byte_overlay */
 };
+
+/* RGB or straight RGBA bytes over RGB bytes. `cover` multiplies the front's alpha. */
+struct byte_overlay {
+    uint8_t *out;
+    const uint8_t *front, *back;
+    const float *cover;
+    size_t count;
+    bool has_alpha, in_light;
+};
+typedef void byte_overlay_fn(const struct byte_overlay *run);
+ISA_DECLARE(byte_overlay_fn, composite_bytes_over);
 
 ISA_DECLARE(band_fn, composite_band);
 
