@@ -1,0 +1,13 @@
+/* A further stream of images that an option names, beside a tool's main output. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Its format is that of its suffix, or else `fallback`. A NULL path gives a sink that is not open.
+ * Refuses a table, and the place of the main output or of an earlier side output. */
+struct sink side_output_open(const struct cli *cli, const char *option, const char *path,
+                             enum format fallback);
+
+/* Each does nothing to a sink that is not open. */
+void side_output_end_frame(struct sink *sink);
+void side_output_close(struct sink *sink);
