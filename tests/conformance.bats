@@ -173,7 +173,14 @@ instruction_sets() {
     LIGHTPIPE_ISA=base invoke "$large" >baseline
     for isa in avx2 avx512; do
         LIGHTPIPE_ISA=$isa invoke "$large" >out
-        if [[ $writes != table ]]; then
+        if [[ $writes == mesh ]]; then
+            assert_near "$(objstat out | column area | awk -v base="$(objstat baseline | column area)" \
+                '{ print $1 / base }')" 1 0.01
+            continue
+        elif [[ $writes == text ]]; then
+            cmp baseline out
+            continue
+        elif [[ $writes != table ]]; then
             imgcompare --min-psnr 45 baseline out
             continue
         fi

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/fail.h"
+#include "io/mesh_sink.h"
 #include "stream/image_stream.h"
 #include "stream/sink.h"
 
@@ -77,7 +78,7 @@ struct cli_option {
     struct cli_value value;
 };
 
-enum cli_writes { WRITES_IMAGES = 1, WRITES_TABLES = 2 };
+enum cli_writes { WRITES_IMAGES = 1, WRITES_TABLES = 2, WRITES_MESHES = 4 };
 
 struct cli_tool {
     const char *name, *summary, *example;
@@ -92,7 +93,8 @@ struct cli {
     const char *const *operands;
     int operand_count;
     const char *output;
-    enum format format; /* from -f, or else from the suffix of -o */
+    enum format format;           /* from -f, or else from the suffix of -o */
+    enum mesh_format mesh_format; /* from -f alone; mesh_sink_open reads the suffix */
     int seed;
 };
 

@@ -12,7 +12,7 @@
 enum { MAX_OPTIONS = 96, FIRST_CODE = 256 };
 
 static const char *const descriptions[] = { "man", "bash", NULL };
-static const char *format_choices[FORMAT_JSON + 2];
+static const char *format_choices[FORMAT_JSON + MESH_FORMAT_STL_TEXT + 3];
 
 static struct cli parsed;
 static int format_choice = -1, threads, description = -1;
@@ -100,6 +100,26 @@ static bool tool_writes(const struct cli_tool *tool, enum format format)
     return writes & (is_table_format(format) ? WRITES_TABLES : WRITES_IMAGES);
 }
 
+static void list_formats(const struct cli_tool *tool)
+{
+    int count = 0;
+    for (int format = 0; format_names[format]; format++)
+        if (tool_writes(tool, (enum format)format))
+            format_choices[count++] = format_names[format];
+    for (int format = 0; mesh_format_names[format] && (tool->writes & WRITES_MESHES); format++)
+        format_choices[count++] = mesh_format_names[format];
+}
+
+static void choose_format(const struct cli_tool *tool)
+{
+    const char *name = format_choice >= 0 ? format_choices[format_choice] : NULL;
+    parsed.format = name ? format_by_name(name) : format_by_suffix(parsed.output);
+    parsed.mesh_format = name ? name_index(mesh_format_names, name) : MESH_FORMAT_DEFAULT;
+    if (parsed.format != FORMAT_DEFAULT && !tool_writes(tool, parsed.format))
+        fail_usage("%s: this tool does not write %s; see --help", parsed.output,
+                   format_names[parsed.format]);
+}
+
 /* Help shows defaults, so it is printed before any option has changed one. */
 static void answer_questions(const struct cli_tool *tool, int argc, char **argv)
 {
@@ -148,9 +168,7 @@ struct cli cli_parse(const struct cli_tool *tool, int argc, char **argv)
     memory_tune();
     signal(SIGPIPE, SIG_DFL); /* some parents ignore it, and a closed pipe must end us quietly */
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is reported as a failed write */
-    for (int format = 0, count = 0; format_names[format]; format++)
-        if (tool_writes(tool, (enum format)format))
-            format_choices[count++] = format_names[format];
+    list_formats(tool);
     answer_questions(tool, argc, argv);
 
     parsed.operands = (const char *const *)argv + optind;
@@ -159,11 +177,7 @@ struct cli cli_parse(const struct cli_tool *tool, int argc, char **argv)
         (tool->max_operands && parsed.operand_count > tool->max_operands))
         fail_usage("expected %s but got %d operands; see --help", tool_operands(tool),
                    parsed.operand_count);
-    parsed.format = format_choice >= 0 ? format_by_name(format_choices[format_choice])
-                                       : format_by_suffix(parsed.output);
-    if (parsed.format != FORMAT_DEFAULT && !tool_writes(tool, parsed.format))
-        fail_usage("%s: this tool does not write %s; see --help", parsed.output,
-                   format_names[parsed.format]);
+    choose_format(tool);
     protect_unread_operands();
     choose_threads();
     isa_chosen();
