@@ -12,6 +12,9 @@ struct iso_grid {
     bool open; /* otherwise the solid is capped where it meets the grid's walls */
 };
 
+/* Nearly cubic cells that fill a box, with this many along its longest side. */
+struct iso_grid iso_grid_over(const double low[3], const double high[3], int cells);
+
 struct iso_block {
     int first[3], count[3]; /* grid points, within the grid; neighbouring blocks share a layer */
 };
@@ -39,3 +42,6 @@ struct mesh isosurface_of_samples(const struct iso_grid *grid, const float *valu
 /* Of a formula in x, y and z; another variable is a usage error. A formula that is a comparison
  * is inside where it holds. Vertices are moved onto the true surface. */
 struct mesh isosurface_of_formula(const struct iso_grid *grid, const struct formula *formula);
+
+/* A formula's text in which a last statement "A = B" has become A - (B). The caller frees it. */
+char *equation_as_difference(const char *text);

@@ -3,6 +3,20 @@
 #include "geometry/formula_field.h"
 #include "geometry/isosurface.h"
 
+#include <math.h>
+
+struct iso_grid iso_grid_over(const double low[3], const double high[3], int cells)
+{
+    double longest = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
+    struct iso_grid grid = { 0 };
+    for (int i = 0; i < 3; i++) {
+        grid.points[i] = 1 + (int)fmax(round(cells * (high[i] - low[i]) / longest), 1);
+        grid.origin[i] = low[i];
+        grid.step[i] = (high[i] - low[i]) / (grid.points[i] - 1);
+    }
+    return grid;
+}
+
 struct samples {
     const struct iso_grid *grid;
     const float *values;
@@ -74,4 +88,14 @@ struct mesh isosurface_of_formula(const struct iso_grid *grid, const struct form
                                                  .evaluate = evaluate_solid,
                                                  .refinements = solid.is_comparison ? 10 : 3,
                                                  .context = &solid });
+}
+
+char *equation_as_difference(const char *text)
+{
+    const char *last = strrchr(text, ';') ? strrchr(text, ';') : text;
+    const char *equals = strpbrk(last, "=<>!?&|");
+    const char *right = equals ? equals + strspn(equals, "=") : NULL;
+    if (!equals || right == equals || strpbrk(right, "=<>!?&|"))
+        return xprintf("%s", text);
+    return xprintf("%.*s-(%s)", (int)(equals - text), text, right);
 }

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/threads.h"
+#include "geometry/point_index.h"
 #include "math/vector3.h"
 
 static void *with_slack(size_t count, size_t size)
@@ -67,6 +68,30 @@ bool *mesh_used_vertices(const struct mesh *mesh)
     return used;
 }
 
+uint32_t *mesh_number_points(const struct mesh *mesh)
+{
+    struct point_index index = { 0 };
+    uint32_t *number = xcalloc(mesh->vertex_count, sizeof *number);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        const float *at = mesh->positions[v];
+        number[v] = point_index_add(&index, (double[]){ at[0], at[1], at[2] });
+    }
+    point_index_free(&index);
+    return number;
+}
+
+void mesh_set_material(struct mesh *mesh, struct material material)
+{
+    while (mesh->material_count > 1)
+        material_free(&mesh->materials[--mesh->material_count]);
+    mesh->materials = xrealloc(mesh->materials, 2 * sizeof material);
+    mesh->materials[mesh->material_count++] = material;
+    free(mesh->material_of);
+    mesh->material_of = xcalloc(mesh->triangle_count, sizeof *mesh->material_of);
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        mesh->material_of[t] = 1;
+}
+
 void mesh_find_bounds(struct mesh *mesh)
 {
     bool *used = mesh_used_vertices(mesh);
@@ -93,6 +118,7 @@ void mesh_free(struct mesh *mesh)
         attribute_free(&mesh->uv_sets[set]);
     free(mesh->positions);
     free(mesh->colors);
+    free(mesh->irradiance);
     free(mesh->triangles);
     free(mesh->materials);
     free(mesh->material_of);

@@ -20,7 +20,8 @@ struct mesh {
     size_t vertex_count, triangle_count;
     double origin[3]; /* added to every position; not 0 only where floats would lose detail */
     float (*positions)[3];
-    float (*colors)[3]; /* sRGB-coded levels by vertex, or NULL */
+    float (*colors)[3];     /* sRGB-coded levels by vertex, or NULL */
+    float (*irradiance)[3]; /* linear, by vertex, where radiosity has found it; else NULL */
     uint32_t (*triangles)[3];
     struct attribute normals; /* 3 floats each */
     union { /* 2 floats each; v runs up the picture. A set that is absent has a count of 0. */
@@ -51,6 +52,12 @@ void choose_origin(double origin[3], const double low[3], const double high[3]);
 
 /* By vertex: whether a triangle uses it, or true throughout a cloud. The caller frees it. */
 bool *mesh_used_vertices(const struct mesh *mesh);
+
+/* By vertex: a number, from 0, that it shares with all at the same point. The caller frees it. */
+uint32_t *mesh_number_points(const struct mesh *mesh);
+
+/* Makes it the material of every face, and takes it over. */
+void mesh_set_material(struct mesh *mesh, struct material material);
 
 void mesh_find_bounds(struct mesh *mesh);
 void mesh_free(struct mesh *mesh);

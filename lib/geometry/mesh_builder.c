@@ -219,6 +219,10 @@ struct mesh builder_finish(struct mesh_builder *builder)
         .material_count = (int)builder->materials.count,
         .material_of = builder->material_of.items,
     };
+    if (builder->irradiance.count == 3 * vertices)
+        mesh.irradiance = with_slack(builder->irradiance.items, builder->irradiance.count);
+    else
+        free(builder->irradiance.items);
     mesh.materials[0].unlit = builder->unlit;
     store_positions(&mesh, builder);
     for (int set = 1; set < MAX_UV_SETS; set++)

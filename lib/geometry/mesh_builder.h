@@ -24,6 +24,7 @@ struct mesh_builder {
     const char *name; /* for messages */
     LIST(builder_point) positions;
     LIST(float) colors, normals, uvs; /* 3, 3 and 2 floats each; by vertex unless corners say */
+    LIST(float) irradiance;           /* 3 floats for each vertex, or none */
     LIST(struct material) materials;
     uint32_t material; /* for the faces that follow */
     bool by_corner;    /* normals and uvs belong to corners even if none names one */

@@ -86,6 +86,7 @@ static void keep_vertices(struct mesh *mesh, const bool *keep)
     if (count < mesh->vertex_count) {
         compact_rows(mesh->positions, sizeof *mesh->positions, new_index, mesh->vertex_count);
         compact_rows(mesh->colors, sizeof *mesh->colors, new_index, mesh->vertex_count);
+        compact_rows(mesh->irradiance, sizeof *mesh->irradiance, new_index, mesh->vertex_count);
         for (int a = 0; a < MESH_ATTRIBUTES; a++) {
             struct attribute *attribute = mesh_attribute(mesh, a);
             if (attribute->corners || !attribute->count)
@@ -107,6 +108,26 @@ void mesh_drop_unused_vertices(struct mesh *mesh)
     bool *used = mesh_used_vertices(mesh);
     keep_vertices(mesh, used);
     free(used);
+}
+
+void mesh_drop_faces(struct mesh *mesh)
+{
+    mesh_drop_unused_vertices(mesh);
+    for (int a = 0; a < MESH_ATTRIBUTES; a++) {
+        if (!mesh_attribute(mesh, a)->corners)
+            continue;
+        size_t width = attribute_width(a);
+        struct attribute by_vertex = attribute_alloc(mesh->vertex_count, (int)width, 0);
+        for (size_t t = 0; t < mesh->triangle_count; t++)
+            for (int i = 0; i < 3; i++)
+                memcpy(by_vertex.values + mesh->triangles[t][i] * width,
+                       attribute_at(mesh, a, t, i), width * sizeof(float));
+        attribute_free(mesh_attribute(mesh, a));
+        *mesh_attribute(mesh, a) = by_vertex;
+    }
+    free(mesh->material_of);
+    mesh->material_of = NULL;
+    mesh->triangle_count = 0;
 }
 
 void mesh_keep_triangles(struct mesh *mesh, const bool *keep)

@@ -25,6 +25,10 @@ void mesh_weld(struct mesh *mesh, double distance, const bool *candidates);
 void mesh_keep_triangles(struct mesh *mesh, const bool *keep);
 void mesh_drop_unused_vertices(struct mesh *mesh);
 
+/* Leaves a cloud of the vertices that were used. Each takes the attributes of one of its corners.
+ */
+void mesh_drop_faces(struct mesh *mesh);
+
 /* For loops over a mesh's attributes: the normals, then the sets of texture coordinates. */
 enum { MESH_ATTRIBUTES = 1 + MAX_UV_SETS };
 

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "geometry/mesh_builder.h"
+#include "geometry/mesh_surface.h"
 #include "geometry/point_index.h"
 #include "math/vector3.h"
 
@@ -157,22 +158,11 @@ static void add_sides(struct mesh_builder *builder, int segments, bool is_box)
     point_index_free(&index);
 }
 
-/* Longitudes are taken within half a turn of the triangle's middle, so none spans the seam. */
 static void add_sphere_triangle(struct mesh_builder *builder, const uint32_t vertices[3])
 {
-    builder_point *points = builder->positions.items;
-    double middle[3] = { 0 };
-    for (int k = 0; k < 3; k++)
-        for (int c = 0; c < 3; c++)
-            middle[c] += points[vertices[k]][c];
-    double middle_u = 0.5 + atan2(middle[0], middle[2]) / (2 * M_PI);
     struct corner corners[3];
-    for (int k = 0; k < 3; k++) {
-        const double *p = points[vertices[k]];
-        double u = p[0] || p[2] ? 0.5 + atan2(p[0], p[2]) / (2 * M_PI) : middle_u;
-        uint32_t uv = add_uv(builder, u - round(u - middle_u), 0.5 + asin(p[1]) / M_PI);
-        corners[k] = (struct corner){ vertices[k], uv, vertices[k] };
-    }
+    for (int k = 0; k < 3; k++)
+        corners[k] = (struct corner){ vertices[k], NO_INDEX, vertices[k] };
     builder_add_face(builder, corners, 3);
 }
 
@@ -249,5 +239,10 @@ struct mesh primitive_mesh(enum primitive primitive, struct primitive_settings s
         add_icosphere(&builder, segments);
     else
         add_straight_solid(&builder, segments, primitive == PRIMITIVE_CONE);
-    return builder_finish(&builder);
+    struct mesh mesh = builder_finish(&builder);
+    if (primitive == PRIMITIVE_ICOSPHERE) {
+        mesh_project_uvs(&mesh, UV_SPHERICAL);
+        mesh_share_attributes(&mesh);
+    }
+    return mesh;
 }

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "geometry/mesh.h"
-#include "geometry/point_index.h"
 
 #include <cglm/struct/vec3.h>
 
@@ -133,13 +132,7 @@ static bool has_all_normals(const struct mesh *mesh)
 static void weld_triangles(struct smoothing *job)
 {
     const struct mesh *mesh = job->mesh;
-    struct point_index index = { 0 };
-    uint32_t *number = xmalloc(mesh->vertex_count * sizeof *number);
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        const float *at = mesh->positions[v];
-        number[v] = point_index_add(&index, (double[]){ at[0], at[1], at[2] });
-    }
-    point_index_free(&index);
+    uint32_t *number = mesh_number_points(mesh);
     job->welded = xmalloc(mesh->triangle_count * sizeof *job->welded);
     for (size_t t = 0; t < mesh->triangle_count; t++)
         for (int i = 0; i < 3; i++)

@@ -17,7 +17,7 @@ struct signature {
 #define MAGICK "convert it with `convert FILE pam:-` (ImageMagick)"
 #define FFMPEG "convert it with `ffmpeg -i FILE -f image2pipe -c:v ppm -`"
 #define ICONV "convert it with `iconv -f UTF-16 -t UTF-8`"
-#define ASSIMP "convert it with `assimp export FILE model.obj`"
+#define RENDER "objrender makes a picture of it"
 
 static const struct signature signatures[] = {
     { 0, MAGIC("GIF8"), "a GIF image", "convert it with `giftopnm FILE`" },
@@ -47,10 +47,10 @@ static const struct signature signatures[] = {
     { 0, MAGIC("PK\3\4"), "a ZIP archive (or .npz, .xlsx, .3mf)", "unpack or export it first" },
     { 0, MAGIC("\xFF\xFE"), "UTF-16 text", ICONV },
     { 0, MAGIC("\xFE\xFF"), "UTF-16 text", ICONV },
-    { 0, MAGIC("glTF"), "a glTF model", ASSIMP },
-    { 0, MAGIC("Kaydara FBX"), "an FBX model", ASSIMP },
+    { 0, MAGIC("glTF"), "a glTF model", RENDER },
+    { 0, MAGIC("Kaydara FBX"), "an FBX model", RENDER },
     { 0, MAGIC("version https://git-lfs"), "a Git LFS pointer", "fetch it with `git lfs pull`" },
-    { 0, MAGIC("ply\n"), "a PLY mesh", "objrender makes a picture of it" },
+    { 0, MAGIC("ply\n"), "a PLY mesh", RENDER },
     { 0, MAGIC("\x89PNG"), "a PNG image", "check the file names" },
     { 0, MAGIC("\xFF\xD8\xFF"), "a JPEG image", "check the file names" },
     { 0, MAGIC("P5\n"), "a PGM image", "check the file names" },

@@ -1,6 +1,7 @@
 #include "io/mesh_file.h"
 
 #include "base/fail.h"
+#include "io/assimp.h"
 #include "io/binary.h"
 #include "io/foreign.h"
 #include "io/input.h"
@@ -15,36 +16,33 @@ static bool has_size_of_binary_stl(const struct document *file)
     return count > 0 && (size - STL_HEADER_BYTES) / STL_TRIANGLE_BYTES == count;
 }
 
-static bool is_gltf_text(const char *text, size_t size)
+/* The format that Assimp must read, if any. Steps over a byte order mark. */
+static const char *foreign_format(struct document *file)
 {
-    static const char key[] = "\"asset\"";
-    const char *end = text + size;
-    for (const char *at = text; (at = memmem(at, (size_t)(end - at), key, sizeof key - 1));) {
-        at = skip_spaces(at + sizeof key - 1);
-        if (*at == ':' && *skip_spaces(at + 1) == '{' && strstr(at, "\"version\""))
-            return true;
-    }
-    return false;
+    if (has_size_of_binary_stl(file))
+        return NULL;
+    if (strncmp(file->begin, "\xEF\xBB\xBF", 3) == 0)
+        file->begin += 3;
+    const char *format = format_by_content(file), *first = skip_spaces(file->begin);
+    bool is_known = take_keyword(&first, "ply") || take_keyword(&first, "solid") ||
+                    take_keyword(&first, "<!DOCTYPE html>") ||
+                    strncmp(first, "version https", 13) == 0;
+    return format || is_known ? format : format_by_path(file->path);
 }
 
 /* Returns whether the format's custom is z up. */
-static bool parse(struct document *file, struct mesh_builder *builder)
+static bool parse(const struct document *file, struct mesh_builder *builder)
 {
     size_t size = (size_t)(file->end - file->begin);
-    if (size == 0)
-        fail_at(file->name, 0, "the input is empty: there is no mesh");
     if (has_size_of_binary_stl(file)) {
         stl_parse_binary(file, builder);
         return true;
     }
-    if (strncmp(file->begin, "\xEF\xBB\xBF", 3) == 0)
-        file->begin += 3;
     const char *first = skip_spaces(file->begin);
     if (take_keyword(&first, "ply")) {
         ply_parse(file, builder);
         return false;
     }
-    size = (size_t)(file->end - file->begin);
     refuse_foreign(file->name, file->begin, size, "a mesh");
     /* Many binary files begin "solid" too, but text has no NUL. */
     if (memchr(file->begin, 0, MIN(size, 1024)))
@@ -68,6 +66,14 @@ struct mesh mesh_read_input(struct input *in)
     size_t size;
     const char *bytes = input_rest(in, &size);
     struct document file = { in->name, in->size < 0 ? NULL : in->path, bytes, bytes + size };
+    if (size == 0)
+        fail_at(file.name, 0, "the input is empty: there is no mesh");
+    const char *format = foreign_format(&file);
+    if (format) {
+        struct mesh imported = assimp_read(&file, format);
+        input_close(in);
+        return imported;
+    }
     struct mesh_builder builder = { .name = in->name };
     bool z_up = parse(&file, &builder);
     input_close(in);
@@ -76,7 +82,6 @@ struct mesh mesh_read_input(struct input *in)
     return mesh;
 }
 
-/* glTF requires "asset" with a "version", which no scene has. */
 bool input_is_gltf(struct input *in)
 {
     size_t size = 0;

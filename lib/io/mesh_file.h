@@ -1,4 +1,5 @@
-/* Reading meshes: OBJ with MTL, PLY and STL, recognised by content. */
+/* Reading meshes: OBJ with MTL, PLY and STL, and through Assimp many more, recognised by content.
+ */
 #pragma once
 
 #include "geometry/mesh.h"

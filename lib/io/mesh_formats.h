@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "geometry/mesh_builder.h"
+#include "io/references.h"
 
 /* A whole file in memory, followed by a NUL. */
 struct document {
@@ -25,13 +26,8 @@ void mtl_parse(const struct document *file, const char *library, struct mesh_bui
 /* By enum map_slot, map_channel and map_wrap. */
 extern const char *const mtl_map_keywords[], *const mtl_channel_names[], *const mtl_wrap_names[];
 
-/* The file that `reference` means when it is written in the file `from` (NULL for the current
- * folder), or NULL. Backslashes, quotes and letter case are forgiven; if the file is only found
- * by its last name, nearby, there is a warning. The caller frees the result. */
-char *find_referenced_file(const char *from, const char *reference);
-
-/* Gives a map the picture that is found so, or that a data: URI holds. One that is missing leaves
- * the map without, and causes a warning. */
+/* Gives a map the picture that a reference means, or that a data: URI holds. One that is missing
+ * leaves the map without, and causes a warning. */
 void find_map(const struct document *file, const char *reference, struct material_map *map);
 bool embed_data_reference(struct material_map *map, const char *reference);
 

@@ -302,7 +302,8 @@ void obj_parse(const struct document *file, struct mesh_builder *builder)
     if (at < file->end - 1) /* some writers end with their string's NUL */
         document_fail(file, at, "there is a NUL byte where text is expected");
     if (!parser.counts[VERTEX])
-        fail_at(file->name, 0, "not a mesh: it is not PLY or STL, and has no OBJ vertices");
+        fail_at(file->name, 0,
+                "not a mesh: it is in no format that is read, and has no OBJ vertices");
     for (int kind = 0; kind < INDEX_KINDS; kind++)
         if (parser.furthest[kind].index > parser.counts[kind])
             refuse_index(&parser, parser.furthest[kind].at, kind, parser.furthest[kind].index);

@@ -18,7 +18,9 @@ enum role {
     BLUE,
     U,
     V,
-    INDICES,
+    LEVELS,
+    IRRADIANCE = LEVELS + 3,
+    INDICES = IRRADIANCE + 3,
     CORNER_NORMALS,
     CORNER_UVS,
     UNUSED = CORNER_UVS + MAX_UV_SETS
@@ -49,6 +51,12 @@ static const struct {
     { "v", V },
     { "texture_u", U },
     { "texture_v", V },
+    { "level_red", LEVELS },
+    { "level_green", LEVELS + 1 },
+    { "level_blue", LEVELS + 2 },
+    { "irradiance_red", IRRADIANCE },
+    { "irradiance_green", IRRADIANCE + 1 },
+    { "irradiance_blue", IRRADIANCE + 2 },
     { "vertex_indices", INDICES },
     { "vertex_index", INDICES },
     { "normals", CORNER_NORMALS },
@@ -266,12 +274,16 @@ static void add_vertex(const struct parser *parser, const struct element *elemen
         refuse_body(parser, xprintf("vertex %zu has a coordinate that is not a finite number",
                                     builder->positions.count));
     builder_add_vertex(builder, values);
-    for (int role = NX; role <= V; role++)
+    for (int role = NX; role < INDICES; role++)
         values[role] = isfinite(values[role]) ? values[role] : 0;
     for (int i = 0; i < 3 && has_roles(element, NX, 3); i++)
         *LIST_ADD(builder->normals) = (float)values[NX + i];
     for (int i = 0; i < 3 && has_roles(element, RED, 3); i++)
-        *LIST_ADD(builder->colors) = (float)(values[RED + i] * element->color_scale);
+        *LIST_ADD(builder->colors) =
+            (float)(has_roles(element, LEVELS, 3) ? values[LEVELS + i]
+                                                  : values[RED + i] * element->color_scale);
+    for (int i = 0; i < 3 && has_roles(element, IRRADIANCE, 3); i++)
+        *LIST_ADD(builder->irradiance) = (float)values[IRRADIANCE + i];
     for (int i = 0; i < 2 && has_roles(element, U, 2); i++)
         *LIST_ADD(builder->uvs) = (float)values[U + i];
 }

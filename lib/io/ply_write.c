@@ -8,7 +8,8 @@
 
 struct layout {
     const struct mesh *mesh;
-    bool as_text, has_doubles, has_float_colors;
+    bool as_text, has_doubles;
+    bool has_float_colors; /* light passes 1, so it follows the bytes that other programs show */
     const float *by_vertex[MESH_ATTRIBUTES];
     bool by_face[MESH_ATTRIBUTES];
 };
@@ -81,12 +82,14 @@ static char *put_vertex(char *start, const void *context, size_t v)
         at = put_floats(at, layout, layout->by_vertex[0] + 3 * v, 3);
     if (layout->by_vertex[1])
         at = put_floats(at, layout, layout->by_vertex[1] + 2 * v, 2);
-    if (layout->has_float_colors)
-        at = put_floats(at, layout, mesh->colors[v], 3);
-    for (int i = 0; i < 3 && mesh->colors && !layout->has_float_colors; i++) {
+    for (int i = 0; i < 3 && mesh->colors; i++) {
         float level = mesh->colors[v][i];
         at = put_byte(at, layout, level > 0 ? (unsigned)(MIN(level, 1) * UINT8_MAX + 0.5F) : 0);
     }
+    if (layout->has_float_colors)
+        at = put_floats(at, layout, mesh->colors[v], 3);
+    if (mesh->irradiance)
+        at = put_floats(at, layout, mesh->irradiance[v], 3);
     return end_record(start, at, layout);
 }
 
@@ -152,8 +155,10 @@ static void write_header(struct output *out, const struct layout *layout)
     declare(out, layout->has_doubles ? "double" : "float", "x y z");
     declare(out, "float", layout->by_vertex[0] ? "nx ny nz" : "");
     declare(out, "float", layout->by_vertex[1] ? "s t" : "");
-    declare(out, layout->has_float_colors ? "float" : "uchar",
-            mesh->colors ? "red green blue" : "");
+    declare(out, "uchar", mesh->colors ? "red green blue" : "");
+    declare(out, "float", layout->has_float_colors ? "level_red level_green level_blue" : "");
+    declare(out, "float",
+            mesh->irradiance ? "irradiance_red irradiance_green irradiance_blue" : "");
     if (mesh->triangle_count)
         output_printf(out, "element face %zu\nproperty list uchar int vertex_indices\n",
                       mesh->triangle_count);
@@ -179,7 +184,7 @@ void ply_write(struct output *out, const struct mesh *mesh, bool as_text)
     }
     write_header(out, &layout);
     size_t field = as_text ? LONGEST_NUMBER : sizeof(double);
-    write_records(out, mesh->vertex_count, 11 * field, put_vertex, &layout);
+    write_records(out, mesh->vertex_count, 17 * field, put_vertex, &layout);
     write_records(out, mesh->triangle_count, (14 + 7 * MAX_UV_SETS) * field, put_face, &layout);
     for (int a = 0; a < MESH_ATTRIBUTES; a++)
         free(gathered[a]);

@@ -67,6 +67,11 @@ static char *search_nearby(const char *folder, const char *name)
     return path;
 }
 
+char *find_file(const char *path)
+{
+    return strcmp(path, "-") == 0 ? NULL : walk("", path);
+}
+
 char *find_referenced_file(const char *from, const char *reference)
 {
     size_t length = strlen(reference);
