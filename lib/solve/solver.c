@@ -112,7 +112,7 @@ bool grid_solve(struct grid_system *system, const struct solver *solver)
         if (solver->tolerance > 0) {
             /* Rounding may hold the residual just above the tolerance. */
             double square = iteration_residual(&state);
-            stalls = square >= least && square < 1e4 * enough ? stalls + 1 : 0;
+            stalls = square >= least && square < 1e6 * enough ? stalls + 1 : 0;
             converged = square <= enough || stalls >= MAX_STALLS;
             least = fmin(least, square);
         }

@@ -1,0 +1,155 @@
+/* After Ponomarenko and others: blocks are chosen by their coarse frequencies and measured by their
+ * fine ones. White noise is independent in the two, so the choice does not bias the measure. */
+#include "filter/noise_level.h"
+
+#include "filter/sparse.h"
+#include "image/samples.h"
+#include "math/rank.h"
+
+#include <math.h>
+
+enum { SIDE = 8, AREA = SIDE * SIDE, MOST_BLOCKS = 2048, FLAT = AREA };
+#define CHOSEN_SHARE 0.25
+#define MEDIAN_OF_FINE 0.9684 /* of chi-squared over its 21 degrees of freedom */
+
+struct survey {
+    const struct source *in;
+    int count;
+    float *levels; /* by channel, block and pixel */
+    int *flaws;    /* each block's clipped or unknown pixels, or FLAT */
+    double steps, sum, step_count;
+};
+
+static float *block_of(const struct survey *survey, int channel, int block)
+{
+    return survey->levels + ((size_t)channel * survey->count + block) * AREA;
+}
+
+/* A picture too thin for squares is cut into runs, along its length. */
+static void load_block(const struct survey *survey, int block, float *pixels)
+{
+    const struct image_info *info = &survey->in->info;
+    size_t pixel_bytes = sample_bytes(info->type) * info->channels;
+    bool thin = MIN(info->width, info->height) < SIDE;
+    int64_t across = info->width / SIDE;
+    int64_t all =
+        thin ? (int64_t)info->width * info->height / AREA : across * (info->height / SIDE);
+    int64_t skip = all / survey->count,
+            at = block * all / survey->count + (int64_t)block * 37 % skip;
+    for (int i = 0; i < AREA; i += thin ? 1 : SIDE) {
+        int64_t run = at * AREA + i;
+        int64_t x = !thin                ? at % across * SIDE
+                    : info->width < SIDE ? run / info->height
+                                         : run % info->width;
+        int64_t y = !thin                ? at / across * SIDE + i / SIDE
+                    : info->width < SIDE ? run % info->height
+                                         : run / info->width;
+        load_levels(pixels + (size_t)i * info->channels, survey->in->row[y] + x * pixel_bytes,
+                    (size_t)(thin ? 1 : SIDE) * info->channels, info);
+    }
+}
+
+/* An unknown value repeats the one before it. */
+static void survey_block(struct survey *survey, int block, const float *pixels)
+{
+    int channels = survey->in->info.channels, flaws = 0, repeats = 0;
+    bool clips = survey->in->info.type != SAMPLE_FLOAT;
+    for (int c = 0; c < channels; c++) {
+        float *levels = block_of(survey, c, block), squares = 0, sum = 0, known = 0;
+        for (int i = 0; i < AREA; i++)
+            levels[i] = pixels[i * channels + c];
+        for (int i = 0; i < AREA; i++)
+            if (isnan(levels[i])) {
+                int other = i ? i - 1 : 0;
+                while (other < AREA && isnan(levels[other]))
+                    other++;
+                levels[i] = other < AREA ? levels[other] : 0;
+                flaws++;
+            }
+        for (int i = 1; i < AREA; i++) {
+            float step = levels[i] - levels[i - 1];
+            bool counts = i % SIDE && !isnan(pixels[i * channels + c]);
+            flaws += clips & ((levels[i] <= 0) | (levels[i] > 0.999999F));
+            repeats += step == 0;
+            squares += counts ? step * step : 0;
+            sum += counts ? levels[i] : 0;
+            known += (float)counts;
+        }
+        survey->steps += squares;
+        survey->sum += sum;
+        survey->step_count += known;
+    }
+    survey->flaws[block] =
+        repeats > AREA * channels * 5 / 8 ? FLAT : MIN(flaws / channels, FLAT - 1);
+}
+
+/* The most flaws that a block may have, so that half of those that are not flat remain; or -1. */
+static int flaw_limit(const struct survey *survey)
+{
+    int counts[FLAT + 1] = { 0 }, limit = 0;
+    for (int block = 0; block < survey->count; block++)
+        counts[survey->flaws[block]]++;
+    int lively = survey->count - counts[FLAT];
+    for (int taken = counts[0]; 2 * taken < lively;)
+        taken += counts[++limit];
+    return lively * 10 > survey->count ? limit : -1;
+}
+
+static float basis_sigma(const struct survey *survey, int k, int limit)
+{
+    int channels = survey->in->info.channels, count = 0, chosen = 0;
+    size_t room = survey->count + 4;
+    float *blocks = xcalloc(room * (AREA + 3), sizeof *blocks), *coarse = blocks + room * AREA;
+    float *fine = coarse + room, *sorted = fine + room;
+    for (int c = 0; c < channels; c++) {
+        float share = channel_basis(k, c, channels);
+        count = 0;
+        for (int block = 0; block < survey->count; block++) {
+            if (survey->flaws[block] > limit)
+                continue;
+            float *to = blocks + (size_t)count++ * AREA;
+            const float *from = block_of(survey, c, block);
+            for (int i = 0; i < AREA; i++)
+                to[i] += share * from[i];
+        }
+    }
+    ISA_PICK(block_powers)(coarse, fine, blocks, round_up(count, 4));
+    float plain = ranked_value(memcpy(sorted, coarse, count * sizeof *sorted), count,
+                               MAX((int)(CHOSEN_SHARE * count), MIN(count - 1, 15)));
+    for (int i = 0; i < count; i++)
+        if (coarse[i] <= plain)
+            fine[chosen++] = fine[i];
+    float sigma =
+        chosen ? sqrtf(ranked_value(fine, chosen, chosen / 2) / (float)MEDIAN_OF_FINE) : 0;
+    free(blocks);
+    return isfinite(sigma) ? sigma : 0;
+}
+
+struct noise_level estimate_noise(const struct source *in)
+{
+    const struct image_info *info = &in->info;
+    struct noise_level level = { .sigmas = frame_alloc(info->channels * sizeof(float)) };
+    int64_t all = MIN(info->width, info->height) < SIDE
+                      ? (int64_t)info->width * info->height / AREA
+                      : (int64_t)(info->width / SIDE) * (info->height / SIDE);
+    struct survey survey = { .in = in, .count = (int)MIN(all, MOST_BLOCKS) };
+    survey.levels = xmalloc((size_t)(survey.count + 1) * AREA * info->channels * sizeof(float));
+    survey.flaws = xmalloc(survey.count * sizeof(int));
+    float *pixels = block_of(&survey, info->channels, 0);
+    for (int block = 0; block < survey.count; block++) {
+        load_block(&survey, block, pixels);
+        survey_block(&survey, block, pixels);
+    }
+    int limit = flaw_limit(&survey);
+    double squares = 0;
+    for (int k = 0; k < info->channels && limit >= 0; k++) {
+        level.sigmas[k] = basis_sigma(&survey, k, limit);
+        squares += (double)level.sigmas[k] * level.sigmas[k];
+    }
+    level.sigma = (float)sqrt(squares / info->channels);
+    level.steps = (float)(survey.steps / fmax(survey.step_count, 1));
+    level.mean = (float)(survey.sum / fmax(survey.step_count, 1));
+    free(survey.levels);
+    free(survey.flaws);
+    return level;
+}

@@ -1,0 +1,21 @@
+/* How much white noise a picture holds, from the finest detail of its plainest blocks. */
+#pragma once
+
+#include "base/isa.h"
+#include "image/source.h"
+
+struct noise_level {
+    float *sigmas; /* in each channel of sparse.h's basis; they last until the frame ends */
+    float sigma;   /* their root mean square, which is also that of the picture's own channels */
+    float steps;   /* the mean square difference of neighbours, noise included */
+    float mean;
+};
+
+/* `in` has no alpha, and all its rows are loaded. Unknown values are passed over. A picture of
+ * fewer than 64 pixels, or one that is nearly all flat, has no noise that can be told. */
+struct noise_level estimate_noise(const struct source *in);
+
+/* Private: the mean squares of the coarse and of the fine frequencies in 8x8 blocks, whose number
+ * is a multiple of 4. */
+typedef void block_powers_fn(float *coarse, float *fine, const float *blocks, int count);
+ISA_DECLARE(block_powers_fn, block_powers);
