@@ -120,7 +120,7 @@ static struct charting find_charts(const struct mesh *mesh, const float *weights
              (*welded)[3] = xcalloc(triangles, sizeof *welded);
     for (size_t c = 0; c < 3 * triangles; c++)
         welded[c / 3][c % 3] = point_of[mesh->triangles[c / 3][c % 3]];
-    struct mesh_edges edges = find_edges(welded, triangles, mesh->vertex_count);
+    struct mesh_edges edges = mesh_edges_of(welded, triangles, mesh->vertex_count);
     uint32_t *members = xcalloc(triangles, sizeof *members);
     for (uint32_t seed = 0; seed < triangles; seed++) {
         if (job.chart_of[seed] != NO_INDEX)

@@ -24,8 +24,8 @@ static void sort_run(uint64_t *run, size_t count)
     }
 }
 
-struct mesh_edges find_edges(const uint32_t (*triangles)[3], size_t triangle_count,
-                             size_t vertex_count)
+struct mesh_edges mesh_edges_of(const uint32_t (*triangles)[3], size_t triangle_count,
+                                size_t vertex_count)
 {
     size_t sides = 3 * triangle_count;
     uint32_t *starts = xcalloc(vertex_count + 2, sizeof *starts);

@@ -11,8 +11,8 @@ struct mesh_edges {
 };
 
 /* The corners may index an attribute's values instead of vertices. */
-struct mesh_edges find_edges(const uint32_t (*triangles)[3], size_t triangle_count,
-                             size_t vertex_count);
+struct mesh_edges mesh_edges_of(const uint32_t (*triangles)[3], size_t triangle_count,
+                                size_t vertex_count);
 void mesh_edges_free(struct mesh_edges *edges);
 
 static inline uint32_t edge_side_count(const struct mesh_edges *edges, size_t edge)

@@ -48,7 +48,7 @@ static void split_attribute(struct mesh *mesh, int a, const struct mesh_edges *b
         return;
     triangle *corners = attribute->corners;
     struct mesh_edges edges =
-        corners ? find_edges(corners, mesh->triangle_count, attribute->count) : *by_vertex;
+        corners ? mesh_edges_of(corners, mesh->triangle_count, attribute->count) : *by_vertex;
     attribute->values = with_midpoints(attribute->values, attribute->count, attribute_width(a),
                                        corners ? corners : mesh->triangles, &edges);
     for (size_t v = attribute->count; a == 0 && v < attribute->count + edges.count; v++) {
@@ -147,7 +147,7 @@ static void round_surface(struct mesh *mesh, const struct mesh_edges *edges, dou
 static void split_all(struct mesh *mesh, bool rounds, double crease_angle)
 {
     size_t count = mesh->triangle_count, vertices = mesh->vertex_count;
-    struct mesh_edges edges = find_edges(mesh->triangles, count, vertices);
+    struct mesh_edges edges = mesh_edges_of(mesh->triangles, count, vertices);
     if (4 * count > MAX_MESH_ELEMENTS || vertices + edges.count > MAX_MESH_ELEMENTS)
         fail("the mesh would be past the limit of 2^28 triangles or points");
     for (int a = 0; a < MESH_ATTRIBUTES; a++)

@@ -31,7 +31,8 @@ static bool is_inside_out(const struct mesh *mesh, const uint32_t *piece, size_t
 
 void mesh_orient(struct mesh *mesh)
 {
-    struct mesh_edges edges = find_edges(mesh->triangles, mesh->triangle_count, mesh->vertex_count);
+    struct mesh_edges edges =
+        mesh_edges_of(mesh->triangles, mesh->triangle_count, mesh->vertex_count);
     int8_t *signs = xcalloc(mesh->triangle_count, sizeof *signs);
     uint32_t *piece = xcalloc(mesh->triangle_count, sizeof *piece);
     for (uint32_t seed = 0; seed < mesh->triangle_count; seed++) {

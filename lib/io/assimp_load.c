@@ -183,9 +183,13 @@ const struct aiScene *assimp_load(const struct document *file, const char *forma
     assimp.aiReleasePropertyStore(settings);
     free(current.alias);
     const char *cause = scene ? NULL : assimp.aiGetErrorString();
+    if (cause && strstr(cause, "mNumMeshes is 0"))
+        fail_at(file->name, 0, "the file holds no mesh: it has no vertices and no triangles");
+    if (cause && strstr(cause, "bad_alloc"))
+        cause = "it claims more data than it holds";
     if (cause)
         fail_at(file->name, 0, "cannot be read as %s: %.*s", format, (int)strcspn(cause, "\r\n"),
-                strstr(cause, "bad_alloc") ? "it claims more data than it holds" : cause);
+                cause);
     return scene;
 }
 

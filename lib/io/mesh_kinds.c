@@ -62,12 +62,11 @@ const char *format_by_content(const struct document *file)
 const char *format_by_path(const char *path)
 {
     static const char *const suffixes[] = {
-        "3d",   "3ds",   "3mf",     "ac",  "ac3d", "acc",     "amf", "ase",  "ask", "assbin",
-        "b3d",  "blend", "bvh",     "cob", "csm",  "dae",     "dxf", "enff", "fbx", "glb",
-        "gltf", "hmp",   "ifc",     "iqm", "irr",  "irrmesh", "lwo", "lws",  "lxo", "m3d",
-        "md2",  "md3",   "md5mesh", "mdc", "mdl",  "ms3d",    "ndo", "nff",  "off", "ogex",
-        "pmx",  "q3o",   "q3s",     "raw", "sib",  "smd",     "ter", "uc",   "wrl", "x",
-        "x3d",  "x3db",  "xgl",     "zae", "zgl",  NULL
+        "3d",    "3ds",  "3mf", "ac",      "ac3d", "acc",  "amf",  "ase", "ask", "assbin",  "b3d",
+        "blend", "bvh",  "cob", "csm",     "dae",  "dxf",  "enff", "fbx", "glb", "gltf",    "hmp",
+        "ifc",   "iqm",  "irr", "irrmesh", "lwo",  "lws",  "lxo",  "md2", "md3", "md5mesh", "mdc",
+        "mdl",   "ms3d", "ndo", "nff",     "off",  "ogex", "pmx",  "q3o", "q3s", "raw",     "sib",
+        "smd",   "ter",  "uc",  "x",       "x3d",  "x3db", "xgl",  "zae", "zgl", NULL
     };
     if (path && strcasestr(path, ".mesh.xml"))
         return "mesh.xml";
