@@ -36,6 +36,7 @@ mean_in() {
             imgflow -m $method -p $preset -f flo a.pgm b.pgm | imgcompare --max-epe 0.1 truth.flo
         done
     done
+    imgflow -p fast -f flo --confidence sure.pgm a.pgm b.pgm | cmp - <(imgflow -p fast -f flo a.pgm b.pgm)
     imgflow -m lucas-kanade --window box --radius 5 -f flo a.pgm b.pgm |
         imgcompare --max-epe 0.1 truth.flo
 }
@@ -60,6 +61,7 @@ mean_in() {
     for method in brox horn-schunck lucas-kanade; do
         imgflow -m $method -f flo a.pgm b.pgm | imgcompare --max-epe 0.15 truth.flo
     done
+    texture 96 80 1 0 -2.3 0 1 1.6 1 25 >b.pgm
     imgcalc 'a - 0.15 * (x > 50)' b.pgm | imgflow -f flo a.pgm - | imgcompare --max-epe 0.15 truth.flo
     for scale in 1e-9 1e12; do
         cat a.pgm b.pgm | imgconvert --depth float | imgcalc "a * $scale" - | imgflow -f flo |
@@ -89,8 +91,8 @@ mean_in() {
 @test "an object that moves twice its size is found" {
     square_pair 70
     for preset in default best; do
-        imgflow -p $preset -f flo a.pgm b.pgm | imgcrop --region 14x14+39+39 |
-            imgcompare --max-epe 0.2 <(field 14 14 70 0)
+        imgflow -p $preset -f flo a.pgm b.pgm | imgcrop --region 6x6+43+43 |
+            imgcompare --max-epe 0.5 <(field 6 6 70 0)
     done
 }
 

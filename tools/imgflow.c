@@ -127,6 +127,7 @@ int main(int argc, char **argv)
     cli_only_with(&settings.radius, is_local || confidence_path, windowed);
     cli_solver_begin(&cli, !is_local, global);
     settings.seed = cli.seed;
+    settings.wants_confidence = confidence_path;
     look.high = range;
     flows = cli_sink(&cli);
     backward_flows = side_output_open(&cli, "backward", backward_path, flows.format);

@@ -22,6 +22,7 @@ struct effort {
     int shifts;                               /* distances from which neighbours' flow is tried */
     bool guided_before, median, guided_after; /* filters around each stage's warps */
     int match_pixels, match_rounds;           /* the most in the level that is searched */
+    int neighbours;                           /* that each match is fitted with */
 };
 
 static const struct effort robust_efforts[] = {
@@ -32,14 +33,16 @@ static const struct effort robust_efforts[] = {
                        .shifts = 2,
                        .guided_after = true,
                        .match_pixels = 50000,
-                       .match_rounds = 2 },
+                       .match_rounds = 2,
+                       .neighbours = 48 },
     [FLOW_FAST] = { .finest_level = 1,
                     .stages = 1,
                     .warps = 3,
                     .sweeps = 5,
                     .shifts = 1,
                     .match_pixels = 8000,
-                    .match_rounds = 1 },
+                    .match_rounds = 1,
+                    .neighbours = 24 },
     [FLOW_BEST] = { .in_color = true,
                     .stages = 3,
                     .warps = 2,
@@ -49,7 +52,8 @@ static const struct effort robust_efforts[] = {
                     .median = true,
                     .guided_after = true,
                     .match_pixels = 700000,
-                    .match_rounds = 4 },
+                    .match_rounds = 4,
+                    .neighbours = 64 },
 };
 
 static const struct effort plain_efforts[] = {
@@ -79,6 +83,8 @@ void flow_workspace_free(struct flow_workspace *workspace)
 struct flow_frame prepare_flow_frame(struct source *picture, const struct flow_settings *settings)
 {
     struct effort effort = effort_of(settings);
+    if (effort.finest_level && !settings->wants_confidence && picture->info.type != SAMPLE_FLOAT)
+        return flow_frame_load_halved(picture);
     return flow_frame_load(picture, effort.in_color, effort.finest_level ? 0 : 0.5);
 }
 
@@ -88,6 +94,8 @@ struct refinement {
     struct effort effort;
     struct flow_level level;
     struct flow_field flow;
+    struct flow_field
+        matched; /* what the matches said, so that a small object lost since can return */
     struct flow_slopes slopes;
     struct grid_system *system;
     bool flow_is_current; /* else the system has moved on from it */
@@ -170,36 +178,39 @@ static void replace_flow(struct refinement *job, struct flow_field result)
     job->flow = result;
 }
 
-static void propagate(struct refinement *job, const struct flow_candidate *candidates, int count)
+/* The new flow is `base`, except where a candidate fits clearly better. */
+static void propagate(struct refinement *job, const struct flow_field *base,
+                      const struct flow_candidate *candidates, int count)
 {
-    struct propagation work = { &job->level, &job->flow, candidates, count,
-                                flow_field_alloc(job->flow.u.width, job->flow.u.height) };
-    for_plane_bands(&job->flow.u, ISA_PICK(propagate_rows), &work);
+    struct propagation work = { &job->level, base, candidates, count,
+                                flow_field_alloc(base->u.width, base->u.height) };
+    for_plane_bands(&base->u, ISA_PICK(propagate_rows), &work);
     replace_flow(job, work.result);
 }
 
 static void try_neighbours(struct refinement *job)
 {
     static const int distances[] = { 5, 12, 2 };
-    struct flow_candidate candidates[4 * COUNT(distances)];
+    struct flow_candidate candidates[4 * COUNT(distances) + 1];
     for (int i = 0; i < 4 * job->effort.shifts; i++) {
         int shift = distances[i / 4] * (i % 2 ? 1 : -1);
         candidates[i] = (struct flow_candidate){ &job->flow, i & 2 ? shift : 0, i & 2 ? 0 : shift };
     }
-    propagate(job, candidates, 4 * job->effort.shifts);
+    int count = 4 * job->effort.shifts;
+    if (job->matched.u.origin)
+        candidates[count++] = (struct flow_candidate){ &job->matched, 0, 0 };
+    propagate(job, &job->flow, candidates, count);
 }
 
 /* Matches are believed except where the flow from coarser levels fits clearly better. */
 static void adopt_matches(struct refinement *job, struct flow_field matches)
 {
     job->slopes.level = job->level.index;
-    if (interpolate_matches(&matches, &job->level, &job->slopes)) {
-        struct flow_field warped = job->flow;
-        job->flow = matches;
-        matches = warped;
-        propagate(job, &(struct flow_candidate){ &warped, 0, 0 }, 1);
-    }
-    flow_field_free(&matches);
+    job->matched = matches;
+    if (interpolate_matches(&matches, &job->level, job->effort.neighbours, &job->slopes))
+        propagate(job, &matches, &(struct flow_candidate){ &job->flow, 0, 0 }, 1);
+    else
+        flow_field_free(&job->matched);
 }
 
 static void take_guided_median(struct refinement *job)
@@ -222,6 +233,8 @@ static void take_median(struct flow_field *flow)
 static void refine(struct refinement *job)
 {
     const struct effort *effort = &job->effort;
+    if (job->level.index == effort->finest_level && !job->settings->warps)
+        job->effort.warps -= effort->finest_level; /* who takes half size is in a hurry */
     for (int stage = 0; stage < effort->stages; stage++) {
         if (effort->shifts)
             try_neighbours(job);
@@ -240,7 +253,7 @@ static void refine(struct refinement *job)
 /* The level whose patches are matched, or -1. */
 static int level_to_match(const struct plane_pyramid *pyramid, const struct effort *effort, int top)
 {
-    for (int level = 0; level < top; level++)
+    for (int level = effort->finest_level; level < top; level++)
         if (pyramid->levels[level].width * pyramid->levels[level].height <= effort->match_pixels)
             return level;
     return -1;
@@ -260,6 +273,10 @@ struct flow_result estimate_flow(const struct flow_frame *first, const struct fl
         int width = pyramid->levels[level].width, height = pyramid->levels[level].height;
         if (level < top)
             job.flow = flow_field_double(job.flow, width, height);
+        if (level < matched - 1)
+            flow_field_free(&job.matched);
+        if (job.matched.u.origin)
+            job.matched = flow_field_double(job.matched, width, height);
         job.system = &workspace->systems[level];
         if (job.system->grid.width != width || job.system->grid.height != height) {
             grid_system_free(job.system);
@@ -271,6 +288,7 @@ struct flow_result estimate_flow(const struct flow_frame *first, const struct fl
                                               settings->seed));
         refine(&job);
     }
+    flow_field_free(&job.matched);
     flow_field_free(&job.slopes.along[0]);
     flow_field_free(&job.slopes.along[1]);
     return (struct flow_result){ job.flow, finest };

@@ -15,6 +15,7 @@ struct flow_settings {
     double smoothness;             /* 1 is the method's usual weight */
     int radius;                    /* of the window; a Gaussian's sigma is half of it */
     int levels, warps, iterations; /* 0 leaves each to the preset */
+    bool wants_confidence;
     uint64_t seed;
     struct solver solver; /* its method and trace */
 };

@@ -13,6 +13,9 @@ struct flow_frame {
 
 /* `blur` is a sigma for the finest level, against noise and aliasing. */
 struct flow_frame flow_frame_load(struct source *picture, bool in_color, double blur);
+
+/* The same brightness, but level 0 has a size and no pixels, unless it is the only one. */
+struct flow_frame flow_frame_load_halved(struct source *picture);
 void flow_frame_free(struct flow_frame *frame);
 
 /* One level of two frames. A value of frame i counts as value * gain[i] + offset[i], which

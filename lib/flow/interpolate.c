@@ -9,6 +9,7 @@
 /* A match, which owns the pixels nearest to it. */
 struct site {
     float x, y, u, v;
+    float reluctance; /* multiplies tolls as it spreads */
     int first_link;
     struct affine_motion motion;
 };
@@ -20,7 +21,7 @@ struct link {
 };
 
 struct territory {
-    int width, height;
+    int width, height, neighbours;
     int *owner;
     float *distance, *toll[2]; /* to the owner; of a step right, and down */
     LIST(struct site) sites;
@@ -49,7 +50,7 @@ static void place_sites(struct territory *map, const struct flow_field *matches,
             if (y % 2)
                 is_first &= isnan(u[-down]) &&
                             (x + 1 - x % 2 * 2 == map->width || isnan(u[-down + 1 - x % 2 * 2]));
-            map->owner[at] = (int)map->sites.count;
+            map->owner[at] = is_first ? (int)map->sites.count : 0;
             map->distance[at] = is_first ? 0 : INFINITY;
             map->toll[0][at] = toll_between(level, place, 1);
             map->toll[1][at] = toll_between(level, place, down);
@@ -63,10 +64,25 @@ static void place_sites(struct territory *map, const struct flow_field *matches,
 
 static inline void step_from(const struct territory *map, int at, int from, float toll)
 {
-    if (map->distance[from] + toll < map->distance[at]) {
-        map->distance[at] = map->distance[from] + toll;
+    float distance = map->distance[from] + toll * map->sites.items[map->owner[from]].reluctance;
+    if (distance < map->distance[at]) {
+        map->distance[at] = distance;
         map->owner[at] = map->owner[from];
     }
+}
+
+/* What has no match beside a fast object is most often the background that it covers. */
+static void hold_back_fast_sites(const struct territory *map)
+{
+    struct site *sites = map->sites.items, *end = sites + map->sites.count;
+    double u = 0, v = 0;
+    for (const struct site *site = sites; site < end; site++) {
+        u += site->u / (double)map->sites.count;
+        v += site->v / (double)map->sites.count;
+    }
+    for (struct site *site = sites; site < end; site++)
+        site->reluctance =
+            1 + 15 * (float)hypot(site->u - u, site->v - v) / MAX(map->width, map->height);
 }
 
 static void spread_owners(const struct territory *map)
@@ -134,7 +150,7 @@ static void gather_nearest(struct neighbours *near, const struct territory *map,
     float lengths[FRONTIER] = { 0 };
     const struct site *center = &map->sites.items[origin];
     visits[origin] = (struct visit){ origin + 1, 0 };
-    for (near->count = 0; waiting && near->count < MAX_NEIGHBOURS; near->count++) {
+    for (near->count = 0; waiting && near->count < map->neighbours; near->count++) {
         int slot = 0;
         float length = INFINITY;
         for (int i = 0; i < waiting; i++) {
@@ -205,10 +221,12 @@ static void paint(const struct territory *map, const struct flow_field *flow,
 }
 
 bool interpolate_matches(const struct flow_field *matches, const struct flow_level *level,
-                         struct flow_slopes *slopes)
+                         int neighbours, struct flow_slopes *slopes)
 {
     enum { LEAST_SITES = 4 };
-    struct territory map = { .width = matches->u.width, .height = matches->u.height };
+    struct territory map = { .width = matches->u.width,
+                             .height = matches->u.height,
+                             .neighbours = neighbours };
     size_t count = (size_t)map.width * map.height;
     map.owner = xmalloc(count * sizeof *map.owner);
     map.distance = xmalloc(3 * count * sizeof(float));
@@ -217,6 +235,7 @@ bool interpolate_matches(const struct flow_field *matches, const struct flow_lev
     place_sites(&map, matches, level);
     bool enough = map.sites.count >= LEAST_SITES;
     if (enough) {
+        hold_back_fast_sites(&map);
         spread_owners(&map);
         link_sites(&map);
         parallel_ranges(map.sites.count, 128, fit_sites, &map);

@@ -5,6 +5,7 @@
 
 #include "flow/frame.h"
 
-/* Replaces `matches`, which is NaN where there is none. False if there are too few. */
+/* Replaces `matches`, which is NaN where there is none, and allocates the slopes. Each fit takes up
+ * to 64 `neighbours`. False if there are too few matches. */
 bool interpolate_matches(const struct flow_field *matches, const struct flow_level *level,
-                         struct flow_slopes *slopes);
+                         int neighbours, struct flow_slopes *slopes);
