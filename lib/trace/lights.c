@@ -1,0 +1,261 @@
+#include "trace/lights.h"
+
+#define KEY_RADIUS 0.2 /* radians */
+#define FILL_RADIUS 0.5
+
+static void add_lamp(struct lights *lights, const struct world *world, struct scene_light light,
+                     double radius)
+{
+    struct lamp *lamp = LIST_ADD(lights->lamps);
+    *lamp = (struct lamp){ light, .versine = (float)(1 - cos(radius)) };
+    world_point(world, light.position, lamp->position);
+    lights->has_discs |= radius > 0;
+}
+
+static void add_emitter(struct lights *lights, struct emitter emitter)
+{
+    const float *a = emitter.first_edge, *b = emitter.second_edge;
+    double normal[3];
+    cross3(normal, (double[]){ a[0], a[1], a[2] }, (double[]){ b[0], b[1], b[2] });
+    if (emitter.kind != EMITTER_SOLID)
+        emitter.area = (float)sqrt(dot3(normal, normal)) / (emitter.kind == EMITTER_PANEL ? 1 : 2);
+    if (emitter.area * emitter.brightness > 0 && emitter.area < INFINITY)
+        *LIST_ADD(lights->emitters) = emitter;
+}
+
+static void add_panel(struct lights *lights, const struct world *world,
+                      const struct scene_light *light)
+{
+    struct emitter panel = { .brightness = mean_of(light->color),
+                             .kind = EMITTER_PANEL,
+                             .owner = light->shadow.casts };
+    double edges[3][3], normal[3];
+    for (int i = 0; i < 9; i++)
+        edges[i / 3][i % 3] =
+            i < 6 ? light->edges[i / 3][i % 3] * world->scale : light->direction[i % 3];
+    cross3(normal, edges[0], edges[1]);
+    int first = dot3(normal, edges[2]) < 0;
+    world_point(world, light->position, panel.corner);
+    for (int i = 0; i < 3; i++) {
+        panel.corner[i] -= (float)((edges[0][i] + edges[1][i]) / 2);
+        panel.first_edge[i] = (float)edges[first][i];
+        panel.second_edge[i] = (float)edges[!first][i];
+        panel.radiance[i] = light->color[i];
+    }
+    add_emitter(lights, panel);
+}
+
+static void add_triangles(struct lights *lights, const struct world *world, int index,
+                          const struct finishes *finishes)
+{
+    const struct body *body = &world->bodies.items[index];
+    for (size_t t = 0; t < body->mesh->triangle_count; t++) {
+        const struct finish *finish =
+            &finishes->items[body->material + (body->material_of ? body->material_of[t] : 0)];
+        if (!finish->brightness && !body->material_of)
+            return;
+        if (!finish->brightness)
+            continue;
+        bool plain = !body->motion && !finish->material->maps[MAP_EMISSION] &&
+                     !(finish->features & HAS_ALPHA);
+        struct emitter emitter = { .brightness = finish->brightness,
+                                   .kind = plain ? EMITTER_TRIANGLE : EMITTER_PAINTED,
+                                   .owner = index,
+                                   .triangle = (uint32_t)t };
+        for (int i = 0; i < 3; i++) {
+            float corners[3];
+            for (int k = 0; k < 3; k++) {
+                const float *row = body->to_world[i];
+                const float *p = body->mesh->positions[body->mesh->triangles[t][k]];
+                corners[k] = row[0] * p[0] + row[1] * p[1] + row[2] * p[2] + row[3];
+            }
+            emitter.corner[i] = corners[0];
+            emitter.first_edge[i] = corners[body->side > 0 ? 1 : 2] - corners[0];
+            emitter.second_edge[i] = corners[body->side > 0 ? 2 : 1] - corners[0];
+            emitter.radiance[i] = finish->emission[i];
+        }
+        add_emitter(lights, emitter);
+    }
+}
+
+static void add_solids(struct lights *lights, const struct world *world,
+                       const struct finishes *finishes)
+{
+    float *brightness = lights->solid_chances;
+    for (size_t i = 0; i < world->bodies.count; i++) {
+        const struct body *body = &world->bodies.items[i];
+        int count = body->material_of ? body->mesh->material_count : 1;
+        for (int m = 0; m < count && body->solid >= 0; m++)
+            brightness[body->solid] =
+                fmaxf(brightness[body->solid], finishes->items[body->material + m].brightness);
+    }
+    for (size_t i = 0; i < world->bounded.count; i++) {
+        int index = world->bounded.items[i];
+        const struct solid *solid = &world->solids.items[index];
+        struct emitter emitter = { .brightness = brightness[index],
+                                   .kind = EMITTER_SOLID,
+                                   .owner = index };
+        for (int a = 0, b = 2; a < 3; b = a++)
+            emitter.area += (solid->high[a] - solid->low[a]) * (solid->high[b] - solid->low[b]);
+        add_emitter(lights, emitter);
+    }
+    memset(brightness, 0, world->solids.count * sizeof *brightness);
+}
+
+/* Each is picked in proportion to its power. */
+static void weigh_emitters(struct lights *lights)
+{
+    struct emitter *emitters = lights->emitters.items;
+    float *sums = lights->emitter_sums = xcalloc(lights->emitters.count + 1, sizeof *sums);
+    double total = 0, sum = 0;
+    for (size_t i = 0; i < lights->emitters.count; i++)
+        total += (double)emitters[i].area * emitters[i].brightness;
+    lights->per_brightness = total > 0 ? (float)(1 / total) : 0;
+    for (size_t i = 0; i < lights->emitters.count; i++) {
+        sum += (double)emitters[i].area * emitters[i].brightness;
+        sums[i + 1] = (float)(sum / total);
+        emitters[i].chance = sums[i + 1] - sums[i];
+        if (emitters[i].kind == EMITTER_SOLID)
+            lights->solid_chances[emitters[i].owner] = emitters[i].chance;
+    }
+}
+
+struct lights lights_new(const struct shot *shot, const struct world *world,
+                         const struct finishes *finishes, bool soft)
+{
+    struct lights lights = { .solid_chances = xcalloc(world->solids.count + 1, sizeof(float)),
+                             .ambient = shot->ambient,
+                             .environment = shot->scene->environment };
+    lights.has_sky =
+        lights.environment || mean_of(shot->ambient.sky) + mean_of(shot->ambient.ground) > 0;
+    for (int i = 0; i < shot->light_count; i++) {
+        const struct scene_light *light = &shot->lights[i];
+        if (light->type == LIGHT_AREA && soft) {
+            add_panel(&lights, world, light);
+        } else if (light->type == LIGHT_AREA) {
+            for (int k = 0; k < light->points * light->points; k++)
+                add_lamp(&lights, world, area_light_point(light, k), 0);
+        } else if (shot->studio_lit && soft) {
+            struct scene_light shaded = *light;
+            shaded.shadow.casts = true;
+            add_lamp(&lights, world, shaded, i ? FILL_RADIUS : KEY_RADIUS);
+        } else {
+            add_lamp(&lights, world, *light, 0);
+        }
+    }
+    lights.panel_count = (int)lights.emitters.count;
+    if (finishes->features & HAS_EMISSION) {
+        for (size_t i = 0; i < world->bodies.count; i++)
+            if (world->bodies.items[i].solid < 0 && !world->bodies.items[i].is_flat)
+                add_triangles(&lights, world, (int)i, finishes);
+        add_solids(&lights, world, finishes);
+    }
+    weigh_emitters(&lights);
+    return lights;
+}
+
+void lights_free(struct lights *lights)
+{
+    free(lights->lamps.items);
+    free(lights->emitters.items);
+    free(lights->emitter_sums);
+    free(lights->solid_chances);
+}
+
+/* A solid's bounds as a point in its own space sees them: a ball's cone, or a box's near faces. */
+struct target {
+    const struct solid_node *root;
+    struct affine to_own;
+    struct line line;
+    bool is_ball;
+    double versine, faces[3], areas[3], total; /* `faces` are roughly their solid angles */
+};
+
+static struct target target_of(const struct world *world, int index, const struct ray *ray)
+{
+    const struct solid *solid = &world->solids.items[index];
+    struct target target = { .root = &world->nodes.items[solid->root] };
+    const struct solid_node *root = target.root;
+    target.line = solid_line(solid, ray, &target.to_own);
+    const double *eye = target.line.origin;
+    target.is_ball =
+        root->body >= 0 &&
+        world->scene->instances.items[world->bodies.items[root->body].instance].geometry->kind ==
+            GEOMETRY_SPHERE;
+    if (target.is_ball) {
+        double square = 1 / dot3(eye, eye);
+        target.total = target.versine = square < 1 ? square / (1 + sqrt(1 - square)) : 0;
+        return target;
+    }
+    for (int i = 0; i < 3; i++) {
+        int a = (i + 1) % 3, b = (i + 2) % 3;
+        target.areas[i] = (double)(root->high[a] - root->low[a]) * (root->high[b] - root->low[b]);
+        target.faces[i] =
+            target.areas[i] * fmax(fmax(root->low[i] - eye[i], eye[i] - root->high[i]), 0);
+        target.total += target.faces[i];
+    }
+    return target;
+}
+
+static void aim_at_ball(const struct target *target, double u, double v, double towards[3])
+{
+    double axis[3], first[3], second[3], drop = u * target->versine, sine = sqrt(drop * (2 - drop));
+    memcpy(axis, target->line.origin, sizeof axis);
+    normalize3(axis);
+    cross3(first, axis, fabs(axis[0]) < 0.6 ? (double[]){ 1, 0, 0 } : (double[]){ 0, 1, 0 });
+    normalize3(first);
+    cross3(second, axis, first);
+    double along = sine * cosf((float)(2 * M_PI * v)), across = sine * sinf((float)(2 * M_PI * v));
+    for (int i = 0; i < 3; i++)
+        towards[i] = (drop - 1) * axis[i] + along * first[i] + across * second[i];
+}
+
+static void aim_at_box(const struct target *target, double u, double v, double towards[3])
+{
+    const float *low = target->root->low, *high = target->root->high;
+    const double *eye = target->line.origin;
+    int face = 0;
+    for (u *= target->total; face < 2 && u >= target->faces[face]; face++)
+        u -= target->faces[face];
+    double shares[3] = { eye[face] > high[face], u / target->faces[face], v };
+    for (int k = 0, i = face; k < 3; k++, i = (i + 1) % 3)
+        towards[i] = low[i] + shares[k] * (high[i] - low[i]) - eye[i];
+}
+
+bool aim_at_solid(const struct world *world, int solid, float u, float v, struct ray *ray)
+{
+    struct target target = target_of(world, solid, ray);
+    if (!(target.total > 0))
+        return false;
+    double towards[3];
+    (target.is_ball ? aim_at_ball : aim_at_box)(&target, u, v, towards);
+    struct affine to_world = affine_inverse(&target.to_own);
+    affine_vector(towards, &to_world, towards);
+    double length = normalize3(towards);
+    for (int i = 0; i < 3; i++)
+        ray->direction[i] = (float)towards[i];
+    return length > 0 && length < INFINITY;
+}
+
+float solid_aim_density(const struct world *world, int solid, const struct ray *ray)
+{
+    struct target target = target_of(world, solid, ray);
+    if (!(target.total > 0))
+        return 0;
+    const double *eye = target.line.origin, *direction = target.line.direction;
+    double shrinking = fabs(affine_determinant(&target.to_own)), entry = 0, density = 0;
+    if (target.is_ball) {
+        double square = dot3(direction, direction);
+        return (float)(shrinking / (square * sqrt(square) * 2 * M_PI * target.versine));
+    }
+    for (int i = 0; i < 3; i++) {
+        double t = target.faces[i] / target.areas[i] / fabs(direction[i]);
+        if (target.faces[i] > 0 && t > entry &&
+            (eye[i] > target.root->high[i]) == (direction[i] < 0)) {
+            entry = t;
+            density =
+                target.faces[i] / (target.total * target.areas[i]) * t * t / fabs(direction[i]);
+        }
+    }
+    return (float)(density * shrinking);
+}

@@ -1,0 +1,24 @@
+/* Pearson's test of counts against what a density expects. */
+#pragma once
+
+#include "check.h"
+
+/* Thin bins are pooled. A right sampler passes all but once in some 10^5 tries. */
+static inline void check_chi_square(const char *name, const double *seen, const double *expected,
+                                    int count)
+{
+    double sum = 0, pooled_seen = 0, pooled_expected = 0;
+    int freedom = 1;
+    for (int i = 0; i < count; i++) {
+        if (expected[i] < 5) {
+            pooled_seen += seen[i];
+            pooled_expected += expected[i];
+            continue;
+        }
+        sum += pow(seen[i] - expected[i], 2) / expected[i];
+        freedom++;
+    }
+    sum += pow(pooled_seen - pooled_expected, 2) / fmax(pooled_expected, 5);
+    CHECK(freedom > 10 && sum < freedom + 5 * sqrt(2 * freedom),
+          "%s: chi-square is %g over %d bins", name, sum, freedom);
+}
