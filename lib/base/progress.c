@@ -13,7 +13,7 @@ static atomic_bool visible;
 static _Atomic double next_report;
 static atomic_long frames_done;
 
-static double seconds_now(void)
+double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -62,10 +62,12 @@ static bool is_numbered(const struct sink *sink)
     return find_counter(sink->path, &length) != NULL;
 }
 
-static char *numbered_path(const char *pattern, long frame)
+char *numbered_path(const char *pattern, long frame)
 {
     size_t length = 0;
     const char *counter = find_counter(pattern, &length);
+    if (!counter)
+        return xprintf("%s", pattern);
     return xprintf("%.*s%0*ld%s", (int)(counter - pattern), pattern,
                    length == 4 ? counter[2] - '0' : 1, frame, counter + length);
 }

@@ -60,6 +60,9 @@ struct sink sink_open(const char *path, enum format format);
 /* The frame that a numbered output's `pattern` would write to `path`, or a negative number. */
 long frame_of_path(const char *pattern, const char *path);
 
+/* The file for a frame, which is `pattern` itself if that has no counter. The caller frees it. */
+char *numbered_path(const char *pattern, long frame);
+
 /* Writes one frame, converted to what the format holds. */
 void sink_image(struct sink *sink, struct source *image);
 

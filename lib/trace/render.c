@@ -6,7 +6,6 @@
 #include "trace/eye.h"
 #include "trace/two_pass.h"
 
-#include <time.h>
 
 const char *const trace_method_names[] = { "path", "whitted", "cast", "ao", NULL };
 
@@ -68,13 +67,6 @@ bool tracer_saw_anything(const struct tracer *tracer)
 double tracer_mean_samples(const struct tracer *tracer)
 {
     return tracer->mean_samples;
-}
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static struct trace_job job_of(struct tracer *tracer, const struct shot *shot, int samples)
