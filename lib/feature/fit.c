@@ -145,7 +145,8 @@ struct fit fit_model(const struct point_pair *pairs, size_t count,
     struct search search = { .pairs = { xmalloc(count * sizeof *pairs), count },
                              .by_rank = places,
                              .threshold = threshold / units.pixels,
-                             .key = random_key(settings->seed, 1) };
+                             .key = random_key(settings->seed, 1),
+                             .shunned = settings->shunned };
     for (size_t i = 0; i < count; i++)
         search.pairs.items[places[i]] = in_units(pairs[i], &units, settings);
     struct fit fit = { .verdict = search_and_judge(&search, settings) };

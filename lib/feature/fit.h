@@ -26,6 +26,7 @@ struct fit_settings {
     int max_samples;  /* 0 suits the model */
     uint64_t seed;
     const struct camera *cameras[2]; /* for the essential model; only K and dist are used */
+    const double *shunned; /* for the same: if not NULL, poses with about this t are passed over */
 };
 
 enum verdict {

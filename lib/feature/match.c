@@ -1,7 +1,5 @@
 #include "feature/match.h"
 
-#include "feature/nearest.h"
-
 #include <math.h>
 
 static int clearest_first(const void *first, const void *second)
@@ -60,6 +58,16 @@ static void keep_mutual(struct matches *matches, const struct packed_descriptors
     free(back);
 }
 
+struct matches match_packed(const struct packed_descriptors packed[2],
+                            const struct match_settings *settings)
+{
+    struct matches matches = pass_ratio_test(packed, settings);
+    if (!settings->one_way)
+        keep_mutual(&matches, packed, settings->exact);
+    qsort(matches.items, matches.count, sizeof *matches.items, clearest_first);
+    return matches;
+}
+
 struct matches match_features(const struct feature_set *first, const struct feature_set *second,
                               const struct match_settings *settings)
 {
@@ -67,14 +75,11 @@ struct matches match_features(const struct feature_set *first, const struct feat
         return (struct matches){ 0 };
     struct packed_descriptors packed[2];
     pack_descriptors(packed, first, second);
-    struct matches matches = pass_ratio_test(packed, settings);
-    if (!settings->one_way)
-        keep_mutual(&matches, packed, settings->exact);
+    struct matches matches = match_packed(packed, settings);
     for (struct match *match = matches.items; match < matches.items + matches.count; match++)
         match->distance =
             (float)distance_between(feature_descriptor(first, match->first),
                                     feature_descriptor(second, match->second), first->length);
-    qsort(matches.items, matches.count, sizeof *matches.items, clearest_first);
     packed_descriptors_free(&packed[0]);
     packed_descriptors_free(&packed[1]);
     return matches;

@@ -1,7 +1,7 @@
 /* Pairs of features whose descriptors are nearest, and clearly so. */
 #pragma once
 
-#include "feature/feature_set.h"
+#include "feature/nearest.h"
 
 struct match_settings {
     double ratio; /* the most that the nearest's distance may be of the second's; 1 allows all */
@@ -27,3 +27,7 @@ struct matches {
 /* The sets' descriptors must be of one length, above 0. */
 struct matches match_features(const struct feature_set *first, const struct feature_set *second,
                               const struct match_settings *settings);
+
+/* The same for two sets that are packed already, and not empty. Distances are left 0. */
+struct matches match_packed(const struct packed_descriptors packed[2],
+                            const struct match_settings *settings);

@@ -68,6 +68,23 @@ void pack_descriptors(struct packed_descriptors packed[2], const struct feature_
     }
 }
 
+struct packed_descriptors pack_bytes(const uint8_t *bytes, size_t count, int length)
+{
+    struct packed_descriptors packed = { xmalloc(count * length * sizeof(int16_t)),
+                                         xmalloc(count * sizeof(int32_t)), count, length / 2 };
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *restrict in = bytes + i * length;
+        int16_t *restrict out = packed.values + i * length;
+        int32_t norm = 0;
+        for (int k = 0; k < length; k++) {
+            out[k] = in[k];
+            norm += out[k] * out[k];
+        }
+        packed.half_norms[i] = norm / 2;
+    }
+    return packed;
+}
+
 void packed_descriptors_free(struct packed_descriptors *packed)
 {
     free(packed->values);

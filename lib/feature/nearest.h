@@ -14,6 +14,8 @@ struct packed_descriptors {
 /* Both to one scale, which keeps small whole numbers exact. */
 void pack_descriptors(struct packed_descriptors packed[2], const struct feature_set *first,
                       const struct feature_set *second);
+/* From descriptors of an even length that are bytes. */
+struct packed_descriptors pack_bytes(const uint8_t *bytes, size_t count, int length);
 void packed_descriptors_free(struct packed_descriptors *packed);
 
 /* Some of the descriptors, by index. */

@@ -1,4 +1,6 @@
 /* JPEG through libjpeg-turbo, turned upright by its EXIF orientation. */
+#include "io/jpeg.h"
+
 #include "base/fail.h"
 #include "image/orient.h"
 #include "io/binary.h"
@@ -8,6 +10,7 @@
 #include <jerror.h>
 #include <jpeglib.h>
 #include <libexif/exif-data.h>
+#include <math.h>
 
 enum { MAX_COMPANIONS = 32 };
 
@@ -19,7 +22,13 @@ struct decoder {
     /* Previews and gain maps that follow the picture, and are not further frames. */
     size_t companion_bytes[MAX_COMPANIONS];
     int companion_count;
+    double focal; /* from EXIF, as a multiple of the diagonal, or 0 */
 };
+
+static struct {
+    const struct source *frame;
+    double focal;
+} latest;
 
 static void report_error(j_common_ptr jpeg)
 {
@@ -104,19 +113,50 @@ static void take_back_bytes(j_decompress_ptr jpeg)
 static void destroy_decoder(void *jpeg)
 {
     jpeg_destroy_decompress(jpeg);
+    latest.frame = NULL;
 }
 
-static int exif_orientation(const struct jpeg_marker_struct *marker)
+/* 0 if the tag is absent or is no number. */
+static double exif_number(ExifData *exif, ExifIfd directory, ExifTag tag)
+{
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[directory], tag);
+    ExifByteOrder order = exif_data_get_byte_order(exif);
+    if (!entry || entry->size < exif_format_get_size(entry->format))
+        return 0;
+    if (entry->format == EXIF_FORMAT_RATIONAL) {
+        ExifRational ratio = exif_get_rational(entry->data, order);
+        return ratio.denominator ? (double)ratio.numerator / ratio.denominator : 0;
+    }
+    if (entry->format == EXIF_FORMAT_LONG)
+        return exif_get_long(entry->data, order);
+    return entry->format == EXIF_FORMAT_SHORT ? exif_get_short(entry->data, order) : 0;
+}
+
+/* The sensor's size follows from its pixels' pitch, or from the equivalent on 36 x 24 mm film. */
+static double exif_focal(ExifData *exif, const struct jpeg_decompress_struct *jpeg)
+{
+    double on_film = exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_FOCAL_LENGTH_IN_35MM_FILM);
+    if (on_film > 0)
+        return on_film / hypot(36, 24);
+    double unit = exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_FOCAL_PLANE_RESOLUTION_UNIT);
+    double millimetres = unit == 3 ? 10 : unit == 4 ? 1 : 25.4;
+    double diagonal = hypot(exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_PIXEL_X_DIMENSION),
+                            exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_PIXEL_Y_DIMENSION));
+    return exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_FOCAL_LENGTH) *
+           exif_number(exif, EXIF_IFD_EXIF, EXIF_TAG_FOCAL_PLANE_X_RESOLUTION) / millimetres /
+           (diagonal > 0 ? diagonal : hypot(jpeg->image_width, jpeg->image_height));
+}
+
+/* Returns the orientation's code. */
+static int read_exif(struct decoder *decoder, const struct jpeg_marker_struct *marker)
 {
     ExifData *exif = exif_data_new_from_data(marker->data, marker->data_length);
     if (!exif)
         fail("out of memory");
-    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    int orientation = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2
-                          ? exif_get_short(entry->data, exif_data_get_byte_order(exif))
-                          : 1;
+    double orientation = exif_number(exif, EXIF_IFD_0, EXIF_TAG_ORIENTATION);
+    decoder->focal = exif_focal(exif, &decoder->jpeg);
     exif_data_unref(exif);
-    return orientation;
+    return (int)fmin(orientation, UINT16_MAX);
 }
 
 /* The Multi-Picture Format's index is a TIFF directory, in which one tag leads to an entry of 16
@@ -148,7 +188,7 @@ static enum orientation read_markers(struct decoder *decoder)
     int code = 0;
     for (jpeg_saved_marker_ptr marker = decoder->jpeg.marker_list; marker; marker = marker->next) {
         if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0", 6) == 0 && !code)
-            code = exif_orientation(marker);
+            code = read_exif(decoder, marker);
         if (marker->data_length >= 12 && memcmp(marker->data, "MPF", 4) == 0)
             list_companions(decoder, marker->data + 4, marker->data_length - 4);
     }
@@ -200,7 +240,15 @@ struct source *jpeg_read(struct input *in)
         check_holdable(in->name, &info);
     jpeg_start_decompress(jpeg);
     struct stage stage = { .info = info, .run = decode_band, .state = jpeg, .sequential = true };
-    return orient(source_new(&stage), orientation);
+    struct source *frame = orient(source_new(&stage), orientation);
+    latest.frame = frame;
+    latest.focal = decoder->focal * hypot(info.width, info.height);
+    return frame;
+}
+
+double jpeg_focal_length(const struct source *frame)
+{
+    return frame == latest.frame ? latest.focal : 0;
 }
 
 static void encode_band(void *jpeg, const struct source *source, struct span rows)

@@ -1,0 +1,76 @@
+#include "io/camera_list.h"
+
+#include "base/fail.h"
+#include "io/camera_json.h"
+
+struct camera_list camera_list_read(const char *path)
+{
+    struct camera_list cameras = { .path = strcmp(path, "-") != 0 ? path : "standard input" };
+    struct camera_reader reader = camera_open(path);
+    for (struct camera camera; camera_next(&reader, &camera);) {
+        if (camera.parallel)
+            fail_at(cameras.path, reader.json.object_line, "this needs perspective cameras");
+        camera.name = camera.name ? xprintf("%s", camera.name) : NULL;
+        *LIST_ADD(cameras.list) = camera;
+    }
+    return cameras;
+}
+
+void camera_list_free(struct camera_list *cameras)
+{
+    for (size_t i = 0; i < cameras->list.count; i++)
+        free((void *)cameras->list.items[i].name);
+    free(cameras->list.items);
+}
+
+static const char *without_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static size_t stem_length(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? (size_t)(dot - name) : strlen(name);
+}
+
+size_t name_likeness(const char *a, const char *b)
+{
+    const char *own = without_folder(a), *other = without_folder(b);
+    if (strcmp(own, other) != 0)
+        return stem_length(own) == stem_length(other) && !strncmp(own, other, stem_length(own));
+    size_t likeness = 2;
+    for (; own > a && other > b && own[-1] == other[-1]; own--, other--)
+        likeness++;
+    return likeness + (own == a && other == b);
+}
+
+int camera_list_find(const struct camera_list *cameras, const char *name, long frame)
+{
+    int found = -1;
+    size_t best = 0;
+    for (int i = 0; i < (int)cameras->list.count; i++) {
+        const struct camera *camera = &cameras->list.items[i];
+        size_t likeness = name && camera->name ? name_likeness(name, camera->name)
+                                               : frame == (camera->frame < 0 ? i : camera->frame);
+        if (likeness > best) {
+            found = i;
+            best = likeness;
+        }
+    }
+    return found;
+}
+
+struct camera camera_list_resized(const struct camera_list *cameras, int index, int width,
+                                  int height)
+{
+    struct camera camera = cameras->list.items[index];
+    /* Resizing rounds each side to a whole pixel. */
+    if (llabs((int64_t)width * camera.height - (int64_t)height * camera.width) >
+        MAX(camera.width, camera.height))
+        fail_at(cameras->path, 0, "camera %d is %dx%d, but its image is %dx%d", index + 1,
+                camera.width, camera.height, width, height);
+    camera_resize(&camera, width, height);
+    return camera;
+}

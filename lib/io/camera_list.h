@@ -1,0 +1,26 @@
+/* All the cameras of a file, and which of them goes with which picture. */
+#pragma once
+
+#include "base/memory.h"
+#include "geometry/camera.h"
+
+struct camera_list {
+    LIST(struct camera) list; /* it owns their names */
+    const char *path;         /* for messages */
+};
+
+/* For vision: parallel projections are refused. */
+struct camera_list camera_list_read(const char *path);
+void camera_list_free(struct camera_list *cameras);
+
+/* The camera for the picture at this place in a stream, or -1. `name` may be NULL. Where the
+ * picture and the cameras have names these decide, with or without folders and suffixes; otherwise
+ * a camera's `frame` does, or else its place in the file. */
+int camera_list_find(const struct camera_list *cameras, const char *name, long frame);
+
+/* The camera for a picture of this size. It is refused if it has another shape. */
+struct camera camera_list_resized(const struct camera_list *cameras, int index, int width,
+                                  int height);
+
+/* 0 for other names, 1 for the same but for the suffix, and more the longer their common end. */
+size_t name_likeness(const char *a, const char *b);
