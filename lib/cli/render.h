@@ -16,8 +16,9 @@ struct render_tool {
     struct cli_tool cli; /* `options` are the tool's own, and follow the shared ones */
     int default_samples, max_samples, max_side;
     enum film_filter default_filter;
-    bool traces_rays; /* it models distortion and thin lenses, and has no use for --pattern */
-    bool lacks_truth; /* no --aov, and no `find_hits` */
+    bool traces_rays;     /* it models distortion and thin lenses, and has no use for --pattern */
+    bool has_own_pattern; /* no --pattern either */
+    bool lacks_truth;     /* no --aov, and no `find_hits` */
 
     /* Returns the `renderer` that the others get. It may change the scene. */
     void *(*begin)(struct scene *scene);

@@ -18,6 +18,9 @@ struct camera {
     double shutter;         /* the share of a frame for which it is open, from the frame's time */
 };
 
+/* A cabinet view: depth runs up and to the right, at half its length. */
+#define CABINET_OBLIQUE ((const double[2]){ 0.35355339059327373, -0.35355339059327373 })
+
 /* At the origin, with a vertical field of view in degrees and a central principal point. */
 struct camera camera_with_fov(int width, int height, double fov);
 

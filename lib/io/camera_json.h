@@ -8,6 +8,7 @@ struct camera_reader {
     struct json_stream json;
     json_t *current;
     long count;
+    bool takes_parallel; /* otherwise only pinholes, as vision needs */
 };
 
 struct camera_reader camera_open(const char *path);
@@ -15,5 +16,11 @@ struct camera_reader camera_open(const char *path);
 /* False at the end, which closes the file; a file with no camera is refused.
  * The camera's name lasts until the next call. */
 bool camera_next(struct camera_reader *reader, struct camera *camera);
+
+/* For a file that is left before its end. */
+void camera_close(struct camera_reader *reader);
+
+/* Failures blame `file` and `line`, unless the file is NULL. The name belongs to `object`. */
+struct camera camera_from_json(const json_t *object, const char *file, long line);
 
 void camera_write(struct output *out, const struct camera *camera);

@@ -69,3 +69,17 @@ static inline void rotation_about(double out[3][3], const double axis[3])
         for (int j = 0; j < 3; j++)
             out[i][j] = sine * out[i][j] + (1 - cosine) * unit[i] * unit[j] + (i == j) * cosine;
 }
+
+/* Turns by degrees about the fixed x axis, then y, then z. Quarter turns are exact. */
+static inline void rotation_by_angles(double out[3][3], const double degrees[3])
+{
+    double turns[3][3][3];
+    for (int axis = 0; axis < 3; axis++) {
+        double about[3] = { 0 };
+        about[axis] = fmod(degrees[axis], 360) * M_PI / 180;
+        rotation_about(turns[axis], about);
+        for (int k = 0; k < 9 && fmod(degrees[axis], 90) == 0; k++)
+            turns[axis][k / 3][k % 3] = round(turns[axis][k / 3][k % 3]);
+    }
+    chain3x3(out, turns[2], turns[1], turns[0]);
+}

@@ -1,7 +1,8 @@
 /* Light from far away, by direction. y is up, and the middle of a map lies along -z. */
 #pragma once
 
-#include "image/image.h"
+#include "image/source.h"
+#include "scene/light.h"
 
 enum map_layout {
     LAYOUT_LATLONG, /* longitude across, from the zenith down */
@@ -10,6 +11,12 @@ enum map_layout {
     LAYOUT_CROSS    /* the cube unfolded, four squares by three */
 };
 extern const char *const map_layout_names[];
+
+/* A layout's shape, in squares across and down. */
+void map_cells(enum map_layout layout, int cells[2]);
+
+/* Not of unit length. `place` runs from 0 to 1 across and down one face of the cube. */
+void face_direction(int face, const float place[2], float direction[3]);
 
 /* By a picture's shape, or -1. */
 int map_layout_of(int width, int height);
@@ -28,7 +35,11 @@ struct environment {
 
 /* `layout` -1 goes by the shape. Ends the current frame. */
 struct environment environment_load(const char *path, int layout);
+struct environment environment_of(struct source *picture, int layout);
 
 /* Towards a unit direction, interpolated. */
 void environment_radiance(const struct environment *environment, const float direction[3],
                           float radiance[3]);
+
+/* The nearest ambient light. */
+struct ambient environment_ambient(const struct environment *environment);

@@ -40,3 +40,18 @@ bool field_color(const struct field *object, const char *key, float *color, int 
 
 /* Refuses the key, if it is there, unless it `applies`: "applies only <cases>". */
 void field_only_with(const struct field *object, const char *key, bool applies, const char *cases);
+
+bool field_has(const struct field *object, const char *key);
+
+/* As field_numbers, but one number may stand for them all. */
+bool field_spread(const struct field *object, const char *key, double *values, size_t count);
+
+/* These read the field itself, not a key of it. */
+const char *field_string(const struct field *field);
+int field_name_index(const struct field *field, const char *const *names);
+void field_values(const struct field *field, double *values, size_t count);
+void field_as_color(const struct field *field, float *color, int channels);
+
+/* Until it is called with NULL, any failure is reported as this field's. For handing text from the
+ * file to a parser that expects it from the command line. */
+void field_blame(const struct field *field);

@@ -34,6 +34,7 @@ struct geometry {
     /* Every corner has a normal, vertex colours are linear, and the origin is 0: it has moved into
      * the instances' transforms. Exact shapes have none until geometry_mesh is called. */
     struct mesh mesh;
+    double file_origin[3];
     int first_material;    /* the scene's index for the mesh's material 0, or a shape's default */
     float low[3], high[3]; /* infinite across a plane */
     uint32_t (*segments)[2];
@@ -54,5 +55,10 @@ const struct attribute *geometry_uvs(const struct geometry *geometry, int set);
 
 /* An exact shape's coordinates at a point on it. Its mesh has the same. */
 void shape_uv(enum geometry_kind kind, const float point[3], float uv[2]);
+
+/* The box that holds the geometry's own after the map. It may be infinite. */
+void geometry_bounds(const struct geometry *geometry, const struct affine *map, double low[3],
+                     double high[3]);
+void csg_find_bounds(struct geometry *csg);
 
 void geometry_free(struct geometry *geometry);

@@ -13,6 +13,8 @@ enum combine { COMBINE_MULTIPLY, COMBINE_REPLACE, COMBINE_BLEND, COMBINE_ADD, CO
 extern const char *const texture_filter_names[];
 
 enum { MAX_ANISOTROPY = 16 };
+#define ANISOTROPY_ROUNDING 0.75F /* added to the ratio of a footprint's sides, to count its taps \
+                                   */
 
 struct noise_texture {
     struct fractal fractal; /* solid: it fills the projector's space */
@@ -39,6 +41,10 @@ struct layer {
 
 /* An image by the first coordinate set, trilinear and repeating, that multiplies. */
 struct layer default_layer(void);
+
+/* Scales, turns anticlockwise, and then moves the coordinates. */
+void layer_set_matrix(struct layer *layer, const float scale[2], float radians,
+                      const float offset[2]);
 
 /* Whether it differs from that at most in image, `matrix`, and clamping both ways. */
 bool layer_is_plain(const struct layer *layer);

@@ -32,6 +32,10 @@ struct ambient {
     float sky[3], ground[3], up[3];
 };
 
+/* The nearest to an irradiance of pi * (mean[c] + slopes[c].n) in each colour c. */
+struct ambient ambient_of(const double mean[3], const double slopes[3][3]);
+struct ambient ambient_sum(const struct ambient *a, const struct ambient *b);
+
 /* The share of a spot's intensity at this cosine from its axis. */
 float spot_falloff(const struct scene_light *light, float cosine);
 

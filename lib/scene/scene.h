@@ -7,7 +7,7 @@
 #include "scene/light.h"
 #include "scene/material.h"
 
-enum { MAX_SCENE_NESTING = 64, MAX_INSTANCES = 1 << 22 };
+enum { MAX_SCENE_NESTING = 64, MAX_INSTANCES = 1 << 20 };
 
 enum draw_mode { DRAW_SOLID, DRAW_WIREFRAME, DRAW_LINES, DRAW_POINTS };
 extern const char *const draw_mode_names[];
@@ -50,6 +50,7 @@ struct scene {
 struct scene_options {
     double crease_angle;
     bool needs_textures;
+    bool ignores_emitters; /* glowing surfaces will light nothing, so they do not spare a studio */
 };
 
 /* A scene file or any mesh, by content; "-" is standard input. Ends the current frame. */

@@ -1,7 +1,7 @@
 /* A picture in linear light with its mipmaps. */
 #pragma once
 
-#include "base/common.h"
+#include "geometry/material.h"
 
 enum { MAX_TEXTURE_LEVELS = 21 };
 
@@ -18,7 +18,23 @@ struct texture {
     bool has_alpha; /* some texel is not opaque */
 };
 
-/* Ends the current frame, as image_load does. `stored` takes no curve off, as for normal maps. */
-struct texture *texture_read(const char *path, bool stored);
+enum texture_use {
+    TEXTURE_COLOR,    /* light, made opaque */
+    TEXTURE_CUTOUT,   /* light with alpha; what is hidden takes its neighbours' colour */
+    TEXTURE_DATA,     /* as stored */
+    TEXTURE_COVERAGE, /* as stored, with any alpha moved to red */
+    TEXTURE_BUMP      /* heights, which become a normal map unless they look like one already */
+};
+
+enum texture_use texture_use_of(enum map_slot slot);
+
+struct texture_request {
+    const char *path;
+    enum texture_use use;
+    struct texture *texture; /* zeroed, from xcalloc */
+};
+
+/* Fills them in, on all threads. Both end the current frame, as image_load does. */
+void textures_load(struct texture_request *requests, size_t count);
 struct texture *texture_load(const char *path);
 void texture_free(struct texture *texture);

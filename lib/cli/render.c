@@ -1,0 +1,188 @@
+#include "cli/render_parts.h"
+
+static const struct render_options *const options = &render_options;
+
+static struct {
+    struct sink pictures, cameras, aovs[AOV_COUNT];
+    bool has_aovs;
+} outputs;
+
+struct job {
+    const struct render_tool *tool;
+    struct scene *scene;
+    void *renderer;
+    struct camera_feed feed;
+    /* Occlusion looks at the next frame's hits, which that frame then takes over. */
+    struct hit_map map, next_map;
+    long next_map_frame;
+};
+
+const struct sink *render_sink(void)
+{
+    return &outputs.pictures;
+}
+
+/* Numbered files take their frame's own number, so that parts of an animation never collide. */
+static struct sink *at_frame(struct sink *sink, long frame)
+{
+    if (options->picks_frames && !sink->out)
+        sink->frame = frame;
+    return sink;
+}
+
+static bool is_same_window(struct window a, struct window b)
+{
+    return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
+}
+
+static void find_hits(struct job *job, const struct shot *shot, struct window window,
+                      struct hit_map *map)
+{
+    if (!is_same_window(map->window, window)) {
+        hit_map_free(map);
+        *map = hit_map_new(window);
+    }
+    job->tool->find_hits(job->renderer, shot, map);
+    frame_end();
+}
+
+static void write_aov(const struct truth *truth, enum aov aov)
+{
+    struct sink *sink = at_frame(&outputs.aovs[aov], truth->shot->frame);
+    sink_image(sink, truth_source(truth, aov));
+    frame_end();
+    sink_end_frame(sink);
+}
+
+static void write_truth(struct job *job, const struct shot *shot, struct window region,
+                        bool has_next)
+{
+    if (job->next_map_frame == shot->frame && is_same_window(job->next_map.window, region)) {
+        struct hit_map spare = job->map;
+        job->map = job->next_map;
+        job->next_map = spare;
+    } else {
+        find_hits(job, shot, region, &job->map);
+    }
+    struct truth truth = { .shot = shot, .map = &job->map, .next_map = &job->next_map };
+    if (options->aov_paths[AOV_DISPARITY])
+        truth.partner = camera_feed_partner(&job->feed, shot->frame, &shot->camera);
+    for (int aov = 0; aov < AOV_COUNT; aov++)
+        if (options->aov_paths[aov] && aov != AOV_OCCLUSION && (has_next || aov != AOV_FLOW))
+            write_aov(&truth, aov);
+    if (!options->aov_paths[AOV_OCCLUSION] || !has_next)
+        return;
+    struct shot next = shot_new(job->scene, shot->frame + 1, &shot->next_camera, NULL);
+    find_hits(job, &next, (struct window){ 0, 0, next.camera.width, next.camera.height },
+              &job->next_map);
+    job->next_map_frame = next.frame;
+    truth.next_shot = &next;
+    write_aov(&truth, AOV_OCCLUSION);
+    shot_free(&next);
+}
+
+/* The next camera is awaited only if it is needed, so that cameras may come down a live pipe. */
+static void render_one(struct job *job, long frame, const struct camera *camera)
+{
+    struct camera next;
+    bool compares = options->aov_paths[AOV_FLOW] || options->aov_paths[AOV_OCCLUSION];
+    bool has_next =
+        (compares || camera->shutter > 0) && camera_feed_at(&job->feed, frame + 1, &next);
+    if (compares && !has_next && frame == 0)
+        fail_usage("flow and occlusion lead to the next frame, and %s has one frame; give it "
+                   "keyframes, or "
+                   "several cameras",
+                   job->scene->name);
+    if (options->aov_paths[AOV_DISPARITY])
+        camera_feed_partner(&job->feed, frame, camera); /* to fail before any work */
+    struct shot shot = shot_new(job->scene, frame, camera, has_next ? &next : NULL);
+    struct film film = render_film(camera, frame, outputs.pictures.format);
+    at_frame(&outputs.pictures, frame);
+    sink_image(&outputs.pictures, job->tool->picture(job->renderer, &shot, &film));
+    frame_end();
+    if (job->tool->saw_anything && job->scene->instances.count && !cli_given(&options->region) &&
+        !job->tool->saw_anything(job->renderer))
+        WARN_ONCE("frame %ld: the camera does not see the %s; cameras look along +z", frame,
+                  job->scene->is_bare_mesh ? "mesh" : "objects");
+    sink_end_frame(&outputs.pictures);
+    if (outputs.has_aovs)
+        write_truth(job, &shot, film.region, has_next);
+    if (options->camera_out_path) {
+        camera_write(sink_output(at_frame(&outputs.cameras, frame)), camera);
+        sink_end_frame(&outputs.cameras);
+    }
+    shot_free(&shot);
+}
+
+static void override_materials(struct scene *scene)
+{
+    for (size_t m = 0; m < scene->materials.count; m++) {
+        struct scene_material *material = &scene->materials.items[m];
+        if (options->shading >= 0)
+            material->shading = options->shading;
+        if (options->unlit) {
+            material->model = MODEL_UNLIT;
+            memset(material->reflect, 0, sizeof material->reflect);
+        }
+        for (int i = 0; options->texture_filter >= 0 && i < MAP_SLOTS + material->layer_count;
+             i++) {
+            struct layer *layer =
+                i < MAP_SLOTS ? material->maps[i] : &material->layers[i - MAP_SLOTS];
+            if (layer)
+                layer->filter = options->texture_filter;
+        }
+    }
+}
+
+static void render_scene(const struct render_tool *tool, const char *path, bool alone)
+{
+    struct scene *scene =
+        scene_load(path, &(struct scene_options){ .crease_angle = options->crease,
+                                                  .needs_textures = true,
+                                                  .ignores_emitters = !tool->traces_rays });
+    cli_only_with(&options->crease,
+                  !alone || !scene->is_bare_mesh ||
+                      scene->geometries.items[0]->kind == GEOMETRY_MESH,
+                  "to meshes with faces");
+    render_apply_settings(scene);
+    override_materials(scene);
+    scene->shows_environment &= !render_given(options->background);
+    struct job job = {
+        .tool = tool, .scene = scene, .feed = camera_feed_begin(tool, scene), .next_map_frame = -1
+    };
+    job.renderer = tool->begin(scene);
+    int64_t frame = options->first_frame;
+    for (struct camera camera;
+         frame <= options->last_frame && camera_feed_at(&job.feed, frame, &camera);
+         frame += options->frame_step)
+        render_one(&job, frame, &camera);
+    if (frame == options->first_frame)
+        fail("there is no frame %lld: the last is %ld", (long long)frame,
+             (job.feed.count > 1 ? job.feed.count : scene->frame_count) - 1);
+    tool->end(job.renderer);
+    camera_feed_end(&job.feed);
+    hit_map_free(&job.map);
+    hit_map_free(&job.next_map);
+    render_undo_settings();
+    scene_free(scene);
+}
+
+int render_main(const struct render_tool *tool, int argc, char **argv)
+{
+    struct cli cli = render_parse(tool, argc, argv);
+    outputs.pictures = cli_sink(&cli);
+    if (options->camera_out_path)
+        outputs.cameras = sink_open(options->camera_out_path, FORMAT_JSON);
+    for (int aov = 0; aov < AOV_COUNT; aov++) {
+        if (options->aov_paths[aov])
+            outputs.aovs[aov] = sink_open(options->aov_paths[aov], FORMAT_DEFAULT);
+        outputs.has_aovs |= options->aov_paths[aov] != NULL;
+    }
+    for (int i = 0; i < MAX(cli.operand_count, 1); i++)
+        render_scene(tool, cli.operand_count ? cli.operands[i] : "-", cli.operand_count <= 1);
+    for (int aov = 0; aov < AOV_COUNT; aov++)
+        sink_close(&outputs.aovs[aov]);
+    sink_close(&outputs.cameras);
+    sink_close(&outputs.pictures);
+    return STATUS_DONE;
+}
