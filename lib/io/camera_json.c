@@ -186,7 +186,7 @@ static void add_renderer_keys(json_t *object, const struct camera *camera)
         json_object_set_new(object, "motion_blur", json_real(camera->shutter));
 }
 
-void camera_write(struct output *out, const struct camera *camera)
+json_t *camera_to_json(const struct camera *camera)
 {
     json_t *object = json_object();
     if (camera->name)
@@ -201,6 +201,11 @@ void camera_write(struct output *out, const struct camera *camera)
     json_object_set_new(object, "R", json_numbers((const double *)camera->R, 9, 3));
     json_object_set_new(object, "t", json_numbers(camera->t, 3, 3));
     add_renderer_keys(object, camera);
-    json_write(out, object);
+    return object;
+}
+
+void camera_write(struct output *out, const struct camera *camera)
+{
+    json_write(out, camera_to_json(camera));
     output_printf(out, "\n");
 }

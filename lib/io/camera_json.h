@@ -23,4 +23,5 @@ void camera_close(struct camera_reader *reader);
 /* Failures blame `file` and `line`, unless the file is NULL. The name belongs to `object`. */
 struct camera camera_from_json(const json_t *object, const char *file, long line);
 
+json_t *camera_to_json(const struct camera *camera);
 void camera_write(struct output *out, const struct camera *camera);

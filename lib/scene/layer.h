@@ -13,8 +13,9 @@ enum combine { COMBINE_MULTIPLY, COMBINE_REPLACE, COMBINE_BLEND, COMBINE_ADD, CO
 extern const char *const texture_filter_names[];
 
 enum { MAX_ANISOTROPY = 16 };
-#define ANISOTROPY_ROUNDING 0.75F /* added to the ratio of a footprint's sides, to count its taps \
-                                   */
+#define ANISOTROPY_ROUNDING                                               \
+    0.75F /* added to the ratio of a footprint's sides, to count its taps \
+           */
 
 struct noise_texture {
     struct fractal fractal; /* solid: it fills the projector's space */

@@ -32,7 +32,7 @@ void remember(struct loader *loader, char kind, const char *text, const void *so
     free(key);
 }
 
-char *find_file(const struct scene_file *file, const struct field *field, bool required)
+char *locate_file(const struct scene_file *file, const struct field *field, bool required)
 {
     const char *name = field_string(field);
     if (!name)
@@ -107,7 +107,7 @@ static void read_contents(const struct scene_file *file, struct ancestry parent)
 void read_include(const struct scene_file *file, const struct field *field, struct ancestry parent)
 {
     json_t *files = file->loader->scene->graph->files;
-    char *path = find_file(file, field, true), *real = realpath(path, NULL);
+    char *path = locate_file(file, field, true), *real = realpath(path, NULL);
     const char *key = real ? real : path;
     if (!json_object_get(files, key)) {
         struct input *in = input_open(path);

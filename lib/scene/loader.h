@@ -31,7 +31,7 @@ void remember(struct loader *loader, char kind, const char *text, const void *so
 
 /* The file that the field names, which the caller frees. If it is missing: a failure where it is
  * `required`, and otherwise a warning and NULL. */
-char *find_file(const struct scene_file *file, const struct field *field, bool required);
+char *locate_file(const struct scene_file *file, const struct field *field, bool required);
 
 /* The entry that `name` asks for in one of the file's tables, such as its "materials". */
 struct field find_named(const struct field *table, const struct field *name);

@@ -1,5 +1,6 @@
 /* A texture as a scene file writes it: a path alone, or an object. */
 #include "base/fail.h"
+#include "io/texture_formats.h"
 #include "scene/loader.h"
 #include "stream/image_stream.h"
 
@@ -18,7 +19,8 @@ const struct texture *request_texture(struct loader *loader, const char *path, e
     long index = recall(loader, kind, path, NULL);
     if (index >= 0)
         return graph->textures.items[index].texture;
-    if (!is_readable_image(path)) {
+    struct image picture = { 0 };
+    if (!is_readable_image(path) && !old_texture_load(path, &picture)) {
         warning(
             "the texture %s is in a format that is not read; using the plain colour until it is "
             "converted to PNG or JPEG",
@@ -28,7 +30,7 @@ const struct texture *request_texture(struct loader *loader, const char *path, e
     }
     remember(loader, kind, path, NULL, (long)graph->textures.count);
     struct texture_request request = { scene_text(loader->scene, path), use,
-                                       xcalloc(1, sizeof(struct texture)) };
+                                       xcalloc(1, sizeof(struct texture)), picture };
     *LIST_ADD(graph->textures) = request;
     return request.texture;
 }
@@ -186,7 +188,7 @@ bool read_layer(const struct scene_file *file, const struct field *field, enum t
     if (field_flag(field, "stored", false) ||
         (use == TEXTURE_COVERAGE && field_has(field, "channel")))
         use = use == TEXTURE_BUMP ? use : TEXTURE_DATA;
-    char *path = find_file(file, &image, false);
+    char *path = locate_file(file, &image, false);
     layer->image = path ? request_texture(file->loader, path, use) : NULL;
     free(path);
     return layer->image != NULL;

@@ -36,7 +36,7 @@ struct environment *read_environment(const struct scene_file *file, const struct
     struct environment *environment = scene_alloc(scene, sizeof *environment);
     *environment = (struct environment){ .color = { 1, 1, 1 } };
     if (image.value) {
-        char *path = find_file(file, &image, true);
+        char *path = locate_file(file, &image, true);
         *environment = environment_load(path, field_choice(field, "layout", map_layout_names, -1));
         *LIST_ADD(scene->graph->environments) = environment;
         free(path);
@@ -176,7 +176,7 @@ int read_material(const struct scene_file *file, const struct field *field)
     imitate_physical_model(&material);
     struct field table = field_at(field, "brdf"), surroundings = field_at(field, "reflection_map");
     if (table.value) {
-        char *path = find_file(file, &table, true);
+        char *path = locate_file(file, &table, true);
         material.brdf_path = scene_text(scene, path);
         free(path);
     }

@@ -1,5 +1,6 @@
 /* What an object draws: a mesh file, a named shape, or vertices written in place. */
 #include "color/srgb.h"
+#include "geometry/isosurface.h"
 #include "geometry/mesh_shapes.h"
 #include "io/mesh_file.h"
 #include "scene/loader.h"
@@ -62,7 +63,7 @@ static struct geometry *read_mesh_file(const struct scene_file *file, const stru
     struct loader *loader = file->loader;
     struct geometry *geometry = recall_geometry(loader, 'g', NULL, field->value);
     if (!geometry) {
-        char *path = find_file(file, field, true);
+        char *path = locate_file(file, field, true);
         geometry = recall_geometry(loader, 'g', path, NULL);
         if (!geometry)
             geometry = add_mesh(loader, mesh_read(path), path, local);
@@ -99,7 +100,9 @@ static struct geometry *read_implicit(struct loader *loader, const struct field 
     struct geometry *geometry =
         add_exact(loader, GEOMETRY_IMPLICIT, "an implicit surface", segments);
     field_blame(&text);
-    geometry->formula = formula_parse(field_string(&text));
+    char *difference = equation_as_difference(field_string(&text));
+    *LIST_ADD(loader->scene->graph->blocks) = difference;
+    geometry->formula = formula_parse(difference);
     field_blame(NULL);
     if (geometry->formula->results.count != 1)
         field_fail(&text, "must give one value");

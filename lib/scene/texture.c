@@ -81,21 +81,23 @@ static float brightest(struct source *picture)
     return most;
 }
 
-static void read_first_level(struct texture *texture, const char *path, enum texture_use use)
+static void read_first_level(struct texture_request *request)
 {
-    struct image_stream stream = stream_begin(&path, 1);
-    struct source *picture = stream_next(&stream);
+    struct texture *texture = request->texture;
+    struct image_stream stream = stream_begin(&request->path, 1);
+    struct source *picture =
+        request->picture.pixels ? source_of_image(&request->picture) : stream_next(&stream);
     if (color_channels(&picture->info) != 1)
         picture = convert_channels(picture, 3, picture->info.alpha);
     const struct image_info *info = &picture->info;
     struct image_info held = picture_info(info->width, info->height, 4, UINT16_MAX);
-    check_holdable(path, &held);
+    check_holdable(request->path, &held);
     texture->gain = info->type == SAMPLE_FLOAT ? brightest(picture) : 1;
     texture->has_alpha = info->alpha;
     add_level(texture, info->width, info->height);
     struct conversion conversion = { .texture = texture };
     for (int t = 0; t < 2 && info->type != SAMPLE_FLOAT; t++) {
-        bool decodes = t == 0 && use <= TEXTURE_CUTOUT && is_srgb_picture(info);
+        bool decodes = t == 0 && request->use <= TEXTURE_CUTOUT && is_srgb_picture(info);
         const float *light = decodes ? srgb_light_table(info->maxval) : NULL;
         conversion.tables[t] = frame_alloc((size_t)(info->maxval + 1) * sizeof(uint16_t));
         for (int i = 0; i <= info->maxval; i++)
@@ -104,6 +106,8 @@ static void read_first_level(struct texture *texture, const char *path, enum tex
     source_scan((struct stage){ .input = picture, .run = convert_band, .state = &conversion });
     frame_end();
     stream_close(&stream);
+    if (request->picture.pixels)
+        image_free(&request->picture);
 }
 
 static void settle_alpha(struct texture *texture, enum texture_use use)
@@ -230,9 +234,9 @@ static void add_mipmaps(struct texture *texture, bool weighs_alpha)
 /* Each thread has a frame of its own, and a job's stages run on the job's thread. */
 static void load_one(void *requests, int index)
 {
-    const struct texture_request *request = (struct texture_request *)requests + index;
+    struct texture_request *request = (struct texture_request *)requests + index;
     struct texture *texture = request->texture;
-    read_first_level(texture, request->path, request->use);
+    read_first_level(request);
     settle_alpha(texture, request->use);
     if (request->use == TEXTURE_BUMP && !looks_like_normals(texture->levels))
         heights_to_normals(texture);
@@ -247,7 +251,8 @@ void textures_load(struct texture_request *requests, size_t count)
 
 struct texture *texture_load(const char *path)
 {
-    struct texture_request request = { path, TEXTURE_COLOR, xcalloc(1, sizeof(struct texture)) };
+    struct texture_request request = { .path = path,
+                                       .texture = xcalloc(1, sizeof(struct texture)) };
     textures_load(&request, 1);
     return request.texture;
 }

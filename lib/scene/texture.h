@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/material.h"
+#include "image/image.h"
 
 enum { MAX_TEXTURE_LEVELS = 21 };
 
@@ -32,6 +33,7 @@ struct texture_request {
     const char *path;
     enum texture_use use;
     struct texture *texture; /* zeroed, from xcalloc */
+    struct image picture;    /* if the path has been read already; loading frees it */
 };
 
 /* Fills them in, on all threads. Both end the current frame, as image_load does. */

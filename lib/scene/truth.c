@@ -1,5 +1,6 @@
 #include "base/fail.h"
 #include "geometry/lens.h"
+#include "image/samples.h"
 #include "scene/surface.h"
 
 const char *const aov_names[] = { "depth",     "range",     "position", "normal",      "albedo",
