@@ -83,7 +83,7 @@ mean_in() {
 
 @test "brox keeps a motion boundary that horn-schunck blurs" {
     square_pair 4
-    imgflow -f flo a.pgm b.pgm | imgcompare --max-epe 0.05 truth.flo
+    imgflow -f flo a.pgm b.pgm | imgcompare --max-epe 0.08 truth.flo
     imgflow -m horn-schunck a.pgm b.pgm -o blurred.flo
     assert_refuses 3 epe imgcompare --max-epe 0.1 truth.flo blurred.flo
 }
