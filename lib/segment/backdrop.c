@@ -1,0 +1,123 @@
+/* Reading an image against its backdrop. backdrop_fit.c finds that. */
+#include "segment/backdrop.h"
+
+enum { LONGEST_RUN = 256, STRIDE = LONGEST_RUN + MAX_LANES };
+
+struct backdrop backdrop_plain(const struct feature_image *image, const float *color,
+                               float threshold)
+{
+    struct backdrop backdrop = { .image = *image,
+                                 .across = 1,
+                                 .down = 1,
+                                 .corners = frame_alloc(4 * sizeof *backdrop.corners),
+                                 .threshold = threshold };
+    for (int i = 0; i < 4; i++)
+        for (int c = 0; c <= image->channels; c++)
+            backdrop.corners[i][c] = c < image->channels ? color[c] : 1;
+    return backdrop;
+}
+
+/* The backdrop at a pixel and its slope, and for how many pixels that holds, up to `end`. */
+static int straight_part(const struct backdrop *backdrop, int x, int y, int end, float *first,
+                         float *slope)
+{
+    const struct image_info *info = &backdrop->image.source->info;
+    int column = x * backdrop->across / info->width, row = y * backdrop->down / info->height;
+    float step = (float)backdrop->across / (float)info->width, u = (float)x * step - (float)column;
+    float v = (float)(y * backdrop->down) / (float)info->height - (float)row;
+    float(*above)[MAX_FEATURES + 1] = backdrop->corners + row * (backdrop->across + 1) + column;
+    float(*below)[MAX_FEATURES + 1] = above + backdrop->across + 1;
+    for (int c = 0; c <= backdrop->image.channels; c++) {
+        float left = above[0][c] + v * (below[0][c] - above[0][c]);
+        float right = above[1][c] + v * (below[1][c] - above[1][c]);
+        first[c] = left + u * (right - left);
+        slope[c] = step * (right - left);
+    }
+    return MIN(MIN(divide_up((column + 1) * info->width, backdrop->across), end) - x, LONGEST_RUN);
+}
+
+/* Scores the pixels from x on, and returns how many. */
+static int score_part(float *scores, const struct backdrop *backdrop, int x, int y, int end)
+{
+    float features[(MAX_FEATURES + 1) * STRIDE], first[MAX_FEATURES + 1], slope[MAX_FEATURES + 1];
+    int count = straight_part(backdrop, x, y, end, first, slope);
+    feature_row(features, STRIDE, &backdrop->image, x, y, count);
+    ISA_PICK(score_run)(scores, features, STRIDE, count, backdrop, first, slope);
+    return count;
+}
+
+float backdrop_pixel_score(const struct backdrop *backdrop, const float *features, int x, int y)
+{
+    float scores[MAX_LANES], padded[MAX_FEATURES + MAX_LANES] = { 0 };
+    float first[MAX_FEATURES + 1], slope[MAX_FEATURES + 1];
+    straight_part(backdrop, x, y, x + 1, first, slope);
+    for (int c = 0; c < backdrop->image.channels; c++)
+        padded[c] = features[c];
+    ISA_PICK(score_run)(scores, padded, 1, 1, backdrop, first, slope);
+    return scores[0];
+}
+
+float backdrop_score(const struct backdrop *backdrop, int y, int begin, int end)
+{
+    float scores[STRIDE], sum = 0;
+    for (int x = begin, count; x < end; x += count) {
+        count = score_part(scores, backdrop, x, y, end);
+        for (int i = 0; i < count; i++)
+            sum += scores[i];
+    }
+    return sum / (float)(end - begin);
+}
+
+struct masking {
+    struct backdrop backdrop;
+    bool inverse;
+};
+
+static void mask_band(const struct source *self, struct span rows)
+{
+    const struct masking *masking = self->state;
+    int width = self->info.width;
+    float *scores = scratch_alloc(width * sizeof *scores);
+    for (int y = rows.begin; y < rows.end; y++) {
+        for (int x = 0; x < width;)
+            x += score_part(scores + x, &masking->backdrop, x, y, width);
+        ISA_PICK(mask_above)(self->row[y], scores, width, masking->backdrop.threshold,
+                             masking->inverse);
+    }
+}
+
+struct source *backdrop_mask(const struct backdrop *backdrop, bool inverse)
+{
+    struct source *in = backdrop->image.source;
+    struct masking masking = { *backdrop, inverse };
+    return source_new(&(struct stage){ .info = mask_info(in->info.width, in->info.height),
+                                       .input = in,
+                                       .run = mask_band,
+                                       .state = FRAME_COPY(masking) });
+}
+
+static void removal_band(const struct source *self, struct span rows)
+{
+    const struct backdrop *backdrop = self->state;
+    float features[2 * STRIDE], first[2], slope[2];
+    for (int y = rows.begin; y < rows.end; y++)
+        for (int x = 0, count; x < self->info.width; x += count) {
+            count = straight_part(backdrop, x, y, self->info.width, first, slope);
+            feature_row(features, STRIDE, &backdrop->image, x, y, count);
+            for (int i = 0; i < count; i++) {
+                float difference = features[i] - (first[0] + slope[0] * (float)i);
+                ((float *)self->row[y])[x + i] =
+                    difference * (difference < 0 ? first[1] + slope[1] * (float)i : 1);
+            }
+        }
+}
+
+struct source *backdrop_removed(const struct backdrop *backdrop)
+{
+    struct source *in = backdrop->image.source;
+    return source_new(
+        &(struct stage){ .info = picture_info(in->info.width, in->info.height, 1, DEPTH_FLOAT),
+                         .input = in,
+                         .run = removal_band,
+                         .state = FRAME_COPY(*backdrop) });
+}

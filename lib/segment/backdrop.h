@@ -1,0 +1,43 @@
+/* The smooth background that objects lie on, however it is lit, and how far they stand out. */
+#pragma once
+
+#include "segment/segment.h"
+
+enum { BACKDROP_CELLS = 16 };
+
+struct backdrop {
+    struct feature_image image;
+    int tone;                   /* an enum object_tone */
+    int across, down;           /* cells, with values at their corners */
+    float (*corners)[MAX_FEATURES + 1]; /* after the features, the gain for what is darker */
+    float threshold;            /* of scores, between background and objects */
+    float object_score, noise;  /* a usual object's, and that of noise alone */
+};
+
+/* It loads the image. An `even` backdrop is one colour. */
+struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone, bool even);
+
+/* One colour, which all that is further than `threshold` stands out from. */
+struct backdrop backdrop_plain(const struct feature_image *image, const float *color,
+                               float threshold);
+
+/* The score of these features, were they at that pixel. */
+float backdrop_pixel_score(const struct backdrop *backdrop, const float *features, int x, int y);
+
+/* The mean score of some pixels of a row. */
+float backdrop_score(const struct backdrop *backdrop, int y, int begin, int end);
+
+/* A mask of the pixels whose score is past the threshold, or with `inverse` is within it. */
+struct source *backdrop_mask(const struct backdrop *backdrop, bool inverse);
+
+/* A one-channel image less the unevenness of its backdrop, as features. */
+struct source *backdrop_removed(const struct backdrop *backdrop);
+
+/* Scores of `count` pixels against a colour that starts at `first` and changes by `slope`. */
+typedef void score_run_fn(float *scores, const float *features, size_t stride, int count,
+                          const struct backdrop *backdrop, const float *first, const float *slope);
+ISA_DECLARE(score_run_fn, score_run);
+
+/* out = 255 where a value is above the level, or with `inverse` is not; NaN gives 0. */
+typedef void mask_above_fn(uint8_t *out, const float *values, int count, float level, bool inverse);
+ISA_DECLARE(mask_above_fn, mask_above);

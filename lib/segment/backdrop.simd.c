@@ -1,0 +1,33 @@
+#include "segment/backdrop.h"
+
+#include "base/simd_bytes.h"
+
+void PER_ISA(score_run)(float *scores, const float *features, size_t stride, int count,
+                        const struct backdrop *backdrop, const float *first, const float *slope)
+{
+    int channels = backdrop->image.channels;
+    float bright = backdrop->tone != OBJECTS_DARK, dark = backdrop->tone != OBJECTS_BRIGHT;
+    for (int x = 0; x < count; x += LANES) {
+        vfloat place = vto_float(LANE_INDEX + x), sum = { 0 }, squares = { 0 };
+        for (int c = 0; c < channels; c++) {
+            vfloat difference = vload(features + c * stride + x) - (first[c] + slope[c] * place);
+            sum += difference;
+            squares += difference * difference;
+        }
+        vfloat gain = vselect(sum < 0, dark * (first[channels] + slope[channels] * place),
+                              vsplat(bright));
+        vstore(scores + x, gain * (channels == 1 ? vabs(sum) : vsqrt(squares)));
+    }
+}
+
+void PER_ISA(mask_above)(uint8_t *out, const float *values, int count, float level, bool inverse)
+{
+    for (int x = 0; x < count; x += 4 * LANES) {
+        vfloat marks[4];
+        UNROLLED_FOR (int k = 0; k < 4; k++) {
+            vfloat value = vload(values + x + k * LANES);
+            marks[k] = (vfloat)((inverse ? value <= level : value > level) & (vint)vsplat(255));
+        }
+        vstore_u8_up_to(out + x, marks, count - x);
+    }
+}

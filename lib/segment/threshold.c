@@ -1,0 +1,143 @@
+/* Thresholds: a given level, Otsu's classes, or whatever stands out from the backdrop. */
+#include "color/palette.h"
+#include "segment/backdrop.h"
+#include "segment/components.h"
+
+#define FAINTEST_OBJECT (3 / 255.0F)
+#define QUIETING_SIGMA 1.5
+
+struct classes {
+    struct feature_image image;
+    int count;
+    float *bounds; /* the upper end of each class but the last, in features */
+    bool dark;
+};
+
+static void classify_band(const struct source *self, struct span rows)
+{
+    const struct classes *classes = self->state;
+    int width = self->info.width, stride = round_up(width, MAX_LANES);
+    float *values = scratch_alloc(2 * sizeof *values * stride);
+    uint8_t *restrict above = scratch_alloc(width);
+    for (int y = rows.begin; y < rows.end; y++) {
+        uint8_t *restrict out = self->row[y];
+        feature_row(values, stride, &classes->image, 0, y, width);
+        if (self->info.kind == KIND_MASK) {
+            ISA_PICK(mask_above)(out, values, width, classes->bounds[0], classes->dark);
+            continue;
+        }
+        memset(out, 1, width);
+        for (int k = 0; k < classes->count - 1; k++) {
+            ISA_PICK(mask_above)(above, values, width, classes->bounds[k], false);
+            for (int x = 0; x < width; x++)
+                out[x] -= above[x];
+        }
+    }
+}
+
+static struct source *classified(struct classes classes, bool as_mask)
+{
+    int width = classes.image.source->info.width, height = classes.image.source->info.height;
+    return source_new(&(struct stage){
+        .info = as_mask ? mask_info(width, height) : labels_info(width, height, classes.count),
+        .input = classes.image.source,
+        .run = classify_band,
+        .state = FRAME_COPY(classes) });
+}
+
+/* In one dimension, the best k-means are Otsu's classes. */
+static struct source *by_level(const struct segment_job *job)
+{
+    struct classes classes = { feature_image_of(job->picture, FEATURES_GRAY, job->sigma), 2,
+                               frame_alloc(MAX(job->classes, 2) * sizeof(float)),
+                               job->objects == OBJECTS_DARK };
+    if (job->lighting == LIGHTING_UNEVEN) {
+        struct backdrop backdrop = backdrop_fit(&classes.image, OBJECTS_ANY, false);
+        classes.image.source = backdrop_removed(&backdrop);
+    }
+    classes.image = (struct feature_image){ classes.image.source, 1, 1, { 0 }, 1 };
+    if (!isnan(job->threshold)) {
+        classes.bounds[0] = (float)job->threshold;
+        return classified(classes, true);
+    }
+    struct levels means = *optimal_levels(classes.image.source, MAX(job->classes, 2));
+    classes.count = means.count;
+    classes.bounds[0] = classes.dark ? -INFINITY : INFINITY;
+    for (int k = 0; k < means.count - 1; k++)
+        classes.bounds[k] = (means.values[k] + means.values[k + 1]) / 2;
+    return classified(classes, !job->classes);
+}
+
+/* The geometric mean over the objects' pixels, which specks hardly move. */
+static double usual_area(const struct runs *runs, struct components pieces, const int64_t *areas)
+{
+    bool *counted = frame_alloc(pieces.count + 1);
+    double sum = 0, pixels = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        int32_t piece = pieces.of_run[i];
+        if (runs->items[i].label && !counted[piece]) {
+            sum += (double)areas[piece] * log((double)areas[piece]);
+            pixels += (double)areas[piece];
+        }
+        counted[piece] = true;
+    }
+    return pixels ? exp(sum / pixels) : 0;
+}
+
+/* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
+ * the threshold. Fine detail of full contrast stays. */
+static struct runs tidied(const struct runs *mask, const struct backdrop *backdrop, int32_t label,
+                          double min_area)
+{
+    struct runs all = runs_with_background(mask);
+    struct components pieces = find_components(&all, label);
+    const int64_t *areas = component_areas(&all, pieces);
+    double usual = usual_area(&all, pieces, areas), pixels = (double)all.width * all.height;
+    double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 1e5) : min_area;
+    double small = isnan(min_area) ? fmin(usual / (label ? 12 : 5), 16 + pixels / 500) : 0;
+    double *scores = frame_alloc((pieces.count + 1) * sizeof *scores);
+    for (int y = 0; y < all.height; y++)
+        for (size_t i = all.start[y]; i < all.start[y + 1]; i++) {
+            struct run run = all.items[i];
+            double area = (double)areas[pieces.of_run[i]];
+            if (run.label == label && area >= tiny && area < small)
+                scores[pieces.of_run[i]] +=
+                    (run.end - run.begin) / area * backdrop_score(backdrop, y, run.begin, run.end);
+        }
+    double clear = label ? (backdrop->threshold + backdrop->object_score) / 2 : backdrop->threshold / 3;
+    for (size_t i = 0; i < all.count; i++) {
+        int32_t piece = pieces.of_run[i];
+        bool faint = (double)areas[piece] < small && (scores[piece] < clear) == label;
+        bool flips = all.items[i].label == label && ((double)areas[piece] < tiny || faint);
+        pieces.of_run[i] = all.items[i].label ^ flips;
+    }
+    return runs_relabelled(&all, pieces.of_run);
+}
+
+static struct backdrop backdrop_for(const struct segment_job *job)
+{
+    struct feature_image image = job_plain_features(job);
+    return backdrop_fit(&image, job->objects, false);
+}
+
+struct source *segment_threshold(struct segment_job *job)
+{
+    if (!isnan(job->threshold) || job->classes || job->lighting == LIGHTING_EVEN)
+        return by_level(job);
+    source_keep(job->picture);
+    struct backdrop backdrop = backdrop_for(job);
+    if (isnan(job->sigma) && backdrop.threshold < 3.5F * backdrop.noise) {
+        job->sigma = QUIETING_SIGMA;
+        backdrop = backdrop_for(job);
+    }
+    /* With no objects, or few, Otsu's threshold cuts the noise in two. */
+    if (backdrop.threshold < 1.5F * backdrop.noise)
+        backdrop.threshold = 5.5F * backdrop.noise;
+    backdrop.threshold = fmaxf(backdrop.threshold, FAINTEST_OBJECT);
+    backdrop.object_score = fmaxf(backdrop.object_score, 1.5F * backdrop.threshold);
+    struct runs mask = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
+    mask = runs_as_mask(&mask);
+    for (int32_t label = 1; label >= 0 && job->min_area != 0 && mask.count; label--)
+        mask = tidied(&mask, &backdrop, label, job->min_area);
+    return runs_image(&mask, KIND_MASK);
+}
