@@ -44,7 +44,8 @@ static struct source *distances(struct source *in)
         has_gap |= covered < runs.width;
     }
     if (outside ? !runs.count : !has_gap)
-        WARN_ONCE("the mask has no %s, so distances are unknown", outside ? "object" : "background");
+        WARN_ONCE("the mask has no %s, so distances are unknown",
+                  outside ? "object" : "background");
     struct source *map = distance_map(runs_image(&runs, KIND_MASK), outside);
     return draws ? false_color(&look, map, "distances") : map;
 }

@@ -12,12 +12,15 @@ static struct object_settings settings = {
 };
 
 static const struct cli_option options[] = {
-    { 'i', "image", "FILE", "the picture: for mean colours, and to draw on", CLI_FILE(&photo.path) },
+    { 'i', "image", "FILE", "the picture: for mean colours, and to draw on",
+      CLI_FILE(&photo.path) },
     { 0, "split", NULL, "part touching objects at their necks", CLI_FLAG(&settings.split) },
     { 0, "neck", "FRACTION", "a neck is narrower than this much of both sides",
       CLI_LEVEL(&settings.neck, 0.01, 1) },
-    { 0, "min-area", "AREA", "leave out smaller objects", CLI_REAL(&settings.min_area, 0, INFINITY) },
-    { 0, "max-area", "AREA", "leave out larger objects", CLI_REAL(&settings.max_area, 0, INFINITY) },
+    { 0, "min-area", "AREA", "leave out smaller objects",
+      CLI_REAL(&settings.min_area, 0, INFINITY) },
+    { 0, "max-area", "AREA", "leave out larger objects",
+      CLI_REAL(&settings.max_area, 0, INFINITY) },
     { 0, "clear-border", NULL, "leave out objects that touch the border",
       CLI_FLAG(&settings.clear_border) },
     { 0, "pixel-size", "LENGTH", "a pixel's side in the units to measure in",
@@ -55,7 +58,8 @@ static void process(struct image_stream *stream, struct source *map)
     if (picture && (lists || svg_path)) {
         if (color_channels(&picture->info) != 1 && color_channels(&picture->info) != 3)
             fail_at(photo.path, 0, "mean colours need a grey or RGB image");
-        objects.colors = measure_colors(&objects.runs, objects.count, companion_frame(&photo, NULL));
+        objects.colors =
+            measure_colors(&objects.runs, objects.count, companion_frame(&photo, NULL));
     }
     if (labels_path) {
         struct runs labels = object_labels(&objects);
@@ -86,8 +90,8 @@ int main(int argc, char **argv)
     if (settings.min_area > settings.max_area)
         fail_usage("--min-area is above --max-area");
     settings.diagonal = neighbors == 0;
-    writes_main = cli.output || cli.format != FORMAT_DEFAULT ||
-                  !(is_dash(labels_path) || is_dash(svg_path));
+    writes_main =
+        cli.output || cli.format != FORMAT_DEFAULT || !(is_dash(labels_path) || is_dash(svg_path));
     main_sink = writes_main ? cli_sink(&cli) : (struct sink){ .format = FORMAT_DEFAULT };
     if (labels_path)
         labels_sink = sink_open(labels_path, FORMAT_DEFAULT);

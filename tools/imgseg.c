@@ -60,7 +60,8 @@ static const struct cli_option options[] = {
     { 0, "means", "BACK,OBJECT", "graphcut: the two grey levels", CLI_CALL(set_means) },
     { 0, "scores", "FILE", "semantic: the scores that go with the picture",
       CLI_FILE(&run.scores_path) },
-    { 0, "smoothness", "FACTOR", "how much a boundary costs", CLI_REAL(&run.job.smoothness, 0, 10) },
+    { 0, "smoothness", "FACTOR", "how much a boundary costs",
+      CLI_REAL(&run.job.smoothness, 0, 10) },
     { 0, "neighbors", "N", "of a pixel, in a cut", CLI_CHOICE(&neighbors, neighbor_names) },
     { 0, "inflate", NULL, "a contour grows from its start", CLI_FLAG(&run.job.inflate) },
     { 'd', "draw", NULL, "paint the regions on the picture", CLI_FLAG(&run.draws) },
@@ -114,7 +115,8 @@ static void check_methods(void)
     only_for(&job->strengths, "merge");
     only_for(&run.cuts_out, "threshold, grow, snake, levelset, graphcut and semantic");
     only_for(&run.energy_path, "kmeans, superpixel, snake, levelset, graphcut and semantic");
-    if (run.points.count && (run.markers.path || !method_in("grow watershed snake levelset graphcut")))
+    if (run.points.count &&
+        (run.markers.path || !method_in("grow watershed snake levelset graphcut")))
         fail_usage("--at applies only to the methods that take --markers, in its place");
     if (!isnan(job->means[0]) && !method_in("graphcut"))
         fail_usage("--means applies only to graphcut");
@@ -124,13 +126,15 @@ static void check_combinations(enum format format)
 {
     struct segment_job *job = &run.job;
     bool marked = run.points.count || run.markers.path, given = !isnan(job->threshold);
-    bool by_level = method_in("threshold") && (given || job->classes || job->lighting == LIGHTING_EVEN);
+    bool by_level =
+        method_in("threshold") && (given || job->classes || job->lighting == LIGHTING_EVEN);
     bool follows_edges = !method_in("levelset") || job->by == BY_CONTRAST;
     bool has_picture = !method_in("semantic") || run.scores_path;
     if (method_in("grow") && !marked)
         fail_usage("grow needs seeds: give --at X,Y or --markers FILE");
     if ((job->classes > UINT8_MAX && !method_in("semantic")) || (job->threshold < 0 && !by_level))
-        fail_usage(job->threshold < 0 ? "--threshold cannot be negative here" : "--classes goes up to 255");
+        fail_usage(job->threshold < 0 ? "--threshold cannot be negative here"
+                                      : "--classes goes up to 255");
     cli_only_with(&job->threshold, !job->regions && !job->classes && !job->strengths,
                   "without --regions, --classes and --boundaries");
     cli_only_with(&job->threshold, !(marked && method_in("watershed")), "without markers");
@@ -141,7 +145,8 @@ static void check_combinations(enum format format)
     cli_only_with(&job->lighting, !given, "without --threshold");
     cli_only_with(&job->objects, !job->classes, "without --classes");
     cli_only_with(&job->min_area, !by_level, "without --threshold, --classes and --lighting even");
-    cli_only_with(&job->feature_kind, job->feature_kind == FEATURES_GRAY || (!by_level && isnan(job->means[0])),
+    cli_only_with(&job->feature_kind,
+                  job->feature_kind == FEATURES_GRAY || (!by_level && isnan(job->means[0])),
                   "where no grey level is given or sought");
     cli_only_with(&job->feature_kind, has_picture, "with --scores and a picture");
     cli_only_with(&job->sigma, has_picture, "with --scores and a picture");

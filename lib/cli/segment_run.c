@@ -10,8 +10,8 @@ static struct box box_within(struct region box, const struct image_info *info)
     int64_t left = MAX(box.x, 0), right = MIN((int64_t)box.x + box.width, info->width);
     int64_t top = MAX(box.y, 0), bottom = MIN((int64_t)box.y + box.height, info->height);
     if (left >= right || top >= bottom)
-        fail_at(image_name(info), 0, "the box %dx%d%+d%+d lies outside the %dx%d picture", box.width,
-                box.height, box.x, box.y, info->width, info->height);
+        fail_at(image_name(info), 0, "the box %dx%d%+d%+d lies outside the %dx%d picture",
+                box.width, box.height, box.x, box.y, info->width, info->height);
     if (right - left < box.width || bottom - top < box.height)
         WARN_ONCE("the box reaches outside the %dx%d picture, and is cut to fit", info->width,
                   info->height);
@@ -39,7 +39,8 @@ static void place_marks(struct segment_job *job, const struct segment_run *run)
     job->background = marks_from(&run->background, info, false);
     if (!run->points.count)
         return;
-    struct runs dots = markers_of_points((const void *)run->points.items, run->points.count / 2, info);
+    struct runs dots =
+        markers_of_points((const void *)run->points.items, run->points.count / 2, info);
     dots = apart ? dots : runs_as_mask(&dots);
     job->markers = FRAME_COPY(dots);
 }
@@ -76,8 +77,9 @@ static void write_energies(struct sink *sink, const struct segment_job *job, con
 }
 
 /* Fills in the next picture, scores or both. Scores alone come from the main stream. */
-static bool next_frame(struct segment_job *job, struct segment_run *run, struct image_stream *pictures,
-                       struct image_stream *maps, struct image *scores)
+static bool next_frame(struct segment_job *job, struct segment_run *run,
+                       struct image_stream *pictures, struct image_stream *maps,
+                       struct image *scores)
 {
     if (job->method == SEGMENT_SEMANTIC) {
         *scores = read_score_maps(run->scores_path ? maps : pictures, job->classes);
@@ -114,7 +116,8 @@ int segment_frames(const struct cli *cli, struct segment_run *run)
     }
     run->job.wants_energies = run->energy_path;
     struct image scores = { 0 };
-    for (struct segment_job job; job = run->job, next_frame(&job, run, &pictures, &maps, &scores);) {
+    for (struct segment_job job;
+         job = run->job, next_frame(&job, run, &pictures, &maps, &scores);) {
         sink_image(&sink, shown(run, segment(&job), job.picture, sink.format));
         frame_end();
         image_free(&scores);

@@ -57,15 +57,16 @@ float backdrop_pixel_score(const struct backdrop *backdrop, const float *feature
     return scores[0];
 }
 
-float backdrop_score(const struct backdrop *backdrop, int y, int begin, int end)
+int backdrop_count_above(const struct backdrop *backdrop, struct run run, int y, float level)
 {
-    float scores[STRIDE], sum = 0;
-    for (int x = begin, count; x < end; x += count) {
-        count = score_part(scores, backdrop, x, y, end);
+    float scores[STRIDE];
+    int above = 0;
+    for (int x = run.begin, count; x < run.end; x += count) {
+        count = score_part(scores, backdrop, x, y, run.end);
         for (int i = 0; i < count; i++)
-            sum += scores[i];
+            above += scores[i] > level;
     }
-    return sum / (float)(end - begin);
+    return above;
 }
 
 struct masking {
@@ -77,12 +78,18 @@ static void mask_band(const struct source *self, struct span rows)
 {
     const struct masking *masking = self->state;
     int width = self->info.width;
-    float *scores = scratch_alloc(width * sizeof *scores);
+    float *scores = scratch_alloc(width * sizeof *scores), weak = masking->backdrop.weak_threshold;
+    uint8_t *restrict loose = scratch_alloc(width);
     for (int y = rows.begin; y < rows.end; y++) {
         for (int x = 0; x < width;)
             x += score_part(scores + x, &masking->backdrop, x, y, width);
-        ISA_PICK(mask_above)(self->row[y], scores, width, masking->backdrop.threshold,
-                             masking->inverse);
+        ISA_PICK(mask_above)
+        (self->row[y], scores, width, masking->backdrop.threshold, masking->inverse);
+        if (weak == 0)
+            continue;
+        ISA_PICK(mask_above)(loose, scores, width, weak, false);
+        for (uint8_t *out = self->row[y], *end = out + width, *in = loose; out < end; out++)
+            *out |= *in++ & WEAK;
     }
 }
 

@@ -3,19 +3,20 @@
 
 #include "segment/segment.h"
 
-enum { BACKDROP_CELLS = 16 };
+enum { BACKDROP_CELLS = 16, WEAK = 1 };
 
 struct backdrop {
     struct feature_image image;
-    int tone;                   /* an enum object_tone */
-    int across, down;           /* cells, with values at their corners */
+    int tone;                           /* an enum object_tone */
+    int across, down;                   /* cells, with values at their corners */
     float (*corners)[MAX_FEATURES + 1]; /* after the features, the gain for what is darker */
-    float threshold;            /* of scores, between background and objects */
-    float object_score, noise;  /* a usual object's, and that of noise alone */
+    float threshold;                    /* of scores, between background and objects */
+    float weak_threshold;               /* a lower one, or 0 */
+    float object_score, noise;          /* a usual object's, and that of noise alone */
 };
 
-/* It loads the image. An `even` backdrop is one colour. */
-struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone, bool even);
+/* It loads the image. */
+struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone);
 
 /* One colour, which all that is further than `threshold` stands out from. */
 struct backdrop backdrop_plain(const struct feature_image *image, const float *color,
@@ -24,10 +25,11 @@ struct backdrop backdrop_plain(const struct feature_image *image, const float *c
 /* The score of these features, were they at that pixel. */
 float backdrop_pixel_score(const struct backdrop *backdrop, const float *features, int x, int y);
 
-/* The mean score of some pixels of a row. */
-float backdrop_score(const struct backdrop *backdrop, int y, int begin, int end);
+/* How many pixels of a run in row y score above `level`. */
+int backdrop_count_above(const struct backdrop *backdrop, struct run run, int y, float level);
 
-/* A mask of the pixels whose score is past the threshold, or with `inverse` is within it. */
+/* A mask of the pixels whose score is past the threshold, or with `inverse` is within it.
+ * Those past only the weak one are WEAK. */
 struct source *backdrop_mask(const struct backdrop *backdrop, bool inverse);
 
 /* A one-channel image less the unevenness of its backdrop, as features. */

@@ -14,8 +14,8 @@ void PER_ISA(score_run)(float *scores, const float *features, size_t stride, int
             sum += difference;
             squares += difference * difference;
         }
-        vfloat gain = vselect(sum < 0, dark * (first[channels] + slope[channels] * place),
-                              vsplat(bright));
+        vfloat gain =
+            vselect(sum < 0, dark * (first[channels] + slope[channels] * place), vsplat(bright));
         vstore(scores + x, gain * (channels == 1 ? vabs(sum) : vsqrt(squares)));
     }
 }

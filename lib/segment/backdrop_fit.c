@@ -135,7 +135,8 @@ static void gather_evidence(const struct fit *fit, struct evidence *corners)
         if (at->score > 0.7F * backdrop->threshold)
             continue;
         double u = at->x * across, v = at->y * down;
-        struct evidence *corner = &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
+        struct evidence *corner =
+            &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
         corner->weight++;
         corner->u += u;
         corner->v += v;
@@ -155,7 +156,7 @@ static double quadric_at(const double *factors, double *terms, double u, double 
     return sum;
 }
 
-static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c, bool even)
+static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c)
 {
     static const double NEARNESS[] = { 1, 0.6, 0.14, 0.01 };
     int side = backdrop->across + 1, count = side * (backdrop->down + 1);
@@ -170,10 +171,10 @@ static void fit_channel(struct backdrop *backdrop, const struct evidence *corner
         }
     }
     for (int i = 1; i < TERMS; i++)
-        normal[i][i] += total * (even ? 1e9 : 1e-4);
+        normal[i][i] += total * 1e-4;
     if (!cholesky_solve(*normal, factors, TERMS))
         return;
-    for (const struct evidence *at = corners; at < corners + count && !even; at++)
+    for (const struct evidence *at = corners; at < corners + count; at++)
         if (at->weight > 0)
             misses[at - corners] =
                 at->features[c] -
@@ -227,7 +228,7 @@ static float measure_noise(const struct fit *fit)
     return count < 256 ? 0 : noise;
 }
 
-struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone, bool even)
+struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone)
 {
     const struct image_info *info = &image->source->info;
     struct fit fit = { .backdrop = { .image = *image, .tone = tone } };
@@ -249,7 +250,7 @@ struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone
         choose_threshold(&fit);
         gather_evidence(&fit, memset(corners, 0, SIDE * SIDE * sizeof *corners));
         for (int c = 0; c < image->channels; c++)
-            fit_channel(backdrop, corners, c, even);
+            fit_channel(backdrop, corners, c);
     }
     if (is_srgb_picture(info))
         set_gains(backdrop);

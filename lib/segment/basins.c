@@ -98,7 +98,8 @@ static void note_passes(struct band *band, int32_t *recent, const int32_t *place
     for (const int32_t *x = places; x < places + count; x++) {
         int32_t a = MIN(labels[*x], labels[*x + step]), b = MAX(labels[*x], labels[*x + step]);
         float height = MAX(relief[*x], relief[*x + step]);
-        int32_t *slot = &recent[((uint32_t)a * 0x9E3779B9U + b * 0x85EBCA6BU) >> (32 - RECENT_BITS)];
+        int32_t *slot =
+            &recent[((uint32_t)a * 0x9E3779B9U + b * 0x85EBCA6BU) >> (32 - RECENT_BITS)];
         passes[next] = (struct pass){ a, b, height };
         int32_t is_new = (passes[*slot].a != a) | (passes[*slot].b != b) | (*slot == next);
         *slot += -is_new & (next - *slot);

@@ -4,8 +4,8 @@
 
 enum { SEEDING_TRIES = 4, MOST_ROUNDS = 50 };
 
-struct point_planes sample_points(const struct features *features, const uint16_t *labels, int label,
-                                  int most, float position)
+struct point_planes sample_points(const struct features *features, const uint16_t *labels,
+                                  int label, int most, float position)
 {
     size_t pixels = (size_t)features->width * features->height, available = labels ? 0 : pixels;
     for (size_t i = 0; labels && i < pixels; i++)
@@ -54,11 +54,14 @@ static struct centers seed_centers(const struct point_planes *points, int wanted
                                    int32_t *nearest)
 {
     int count = points->count;
-    struct centers centers = { 0, frame_alloc((size_t)wanted * points->dimensions * sizeof(float)) };
-    float *least = frame_buffer(count * sizeof *least), *squares = frame_buffer(count * sizeof *least);
+    struct centers centers = { 0,
+                               frame_alloc((size_t)wanted * points->dimensions * sizeof(float)) };
+    float *least = frame_buffer(count * sizeof *least),
+          *squares = frame_buffer(count * sizeof *least);
     for (int i = 0; i < count; i++)
         least[i] = 1e12F;
-    for (double error = 1e12F * (double)count; centers.count < wanted && error > 0; centers.count++) {
+    for (double error = 1e12F * (double)count; centers.count < wanted && error > 0;
+         centers.count++) {
         struct centers one = { 1, centers.at + centers.count * points->dimensions };
         double lowest = INFINITY;
         int best = 0;
@@ -83,8 +86,9 @@ static struct centers seed_centers(const struct point_planes *points, int wanted
     return centers;
 }
 
-struct centers find_clusters(const struct point_planes *points, int wanted, int seed, int32_t *nearest,
-                             void (*note)(void *context, double error), void *context)
+struct centers find_clusters(const struct point_planes *points, int wanted, int seed,
+                             int32_t *nearest, void (*note)(void *context, double error),
+                             void *context)
 {
     size_t size = points->dimensions + 1;
     nearest = nearest ? nearest : frame_buffer(points->count * sizeof *nearest);

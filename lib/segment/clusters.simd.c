@@ -37,7 +37,8 @@ ALWAYS_INLINE double search(int32_t *nearest, float *squares, const struct point
 double PER_ISA(nearest_centers)(int32_t *nearest, float *squares, const struct point_planes *points,
                                 struct centers centers)
 {
-    return points->dimensions == 3   ? search(nearest, squares, points, centers, 3)
-           : points->dimensions == 5 ? search(nearest, squares, points, centers, 5)
-                                     : search(nearest, squares, points, centers, points->dimensions);
+    return points->dimensions == 3 ? search(nearest, squares, points, centers, 3)
+           : points->dimensions == 5
+               ? search(nearest, squares, points, centers, 5)
+               : search(nearest, squares, points, centers, points->dimensions);
 }

@@ -92,8 +92,8 @@ static void walk_hull(float *out, const struct parabola *hull, int count, struct
 }
 
 /* The site of a pixel in a stretch that is still open lies no further out than its ends' sites. */
-static void settle_far(float *squares, struct parabola *hull, const float *above, const float *below,
-                       int width)
+static void settle_far(float *squares, struct parabola *hull, const float *above,
+                       const float *below, int width)
 {
     const float settled = NEAR_REACH * NEAR_REACH;
     for (int x = 0; x < width; x++) {

@@ -11,8 +11,10 @@ struct distance_kernels {
     /* gaps = 0 at a site, or else before + 1 */
     void (*step)(float *gaps, const float *before, const uint8_t *mask, int width, bool to_objects);
     /* The squared distances, by trying the columns within NEAR_REACH; past its square they are
-     * only upper bounds. `squares` has that many spare entries on each side. Returns the largest. */
-    float (*try_near)(float *out, float *squares, const float *above, const float *below, int width);
+     * only upper bounds. `squares` has that many spare entries on each side. Returns the largest.
+     */
+    float (*try_near)(float *out, float *squares, const float *above, const float *below,
+                      int width);
     void (*roots)(float *out, const float *squares, int width);
 };
 

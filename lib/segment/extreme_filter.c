@@ -111,7 +111,8 @@ static void disc_band(const struct source *self, struct span rows)
     for (int y = MAX(rows.begin - radius, 0); y < MIN(rows.end + radius, self->info.height); y++) {
         edge_copy(padded, self->input->row[y], -reach, width + reach, width, size, EDGE_CLAMP);
         int nearest = MAX(MAX(rows.begin - y, y + 1 - rows.end), 0), had = 1;
-        for (int away = MIN(MAX(y - rows.begin, rows.end - 1 - y), radius); away >= nearest; away--) {
+        for (int away = MIN(MAX(y - rows.begin, rows.end - 1 - y), radius); away >= nearest;
+             away--) {
             int half = MIN((int)sqrt(radius * radius - away * away), reach);
             widen(self, padded, width + 2 * reach, had, 2 * half + 1);
             had = 2 * half + 1;

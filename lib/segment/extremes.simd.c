@@ -12,8 +12,8 @@ ALWAYS_INLINE vfloat extreme(vfloat a, vfloat b, bool greatest, enum sample_type
     return (vfloat)(greatest ? high : low);
 }
 
-ALWAYS_INLINE void run(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t bytes, bool greatest,
-                       enum sample_type type)
+ALWAYS_INLINE void run(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t bytes,
+                       bool greatest, enum sample_type type)
 {
     vfloat first, second;
     for (size_t i = 0; i < bytes; i += sizeof first) {

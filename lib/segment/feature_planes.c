@@ -74,7 +74,8 @@ static double natural_knee(const float *edges, size_t pixels)
     for (int i = 0; i < info.width; i++)
         ((float *)sample.pixels)[i] = edges[spread_pixel(pixels, info.width, i)];
     double values[2];
-    measure_quantiles(source_of_image(&sample), (struct selection){ 0, false }, FRACTIONS, 2, values);
+    measure_quantiles(source_of_image(&sample), (struct selection){ 0, false }, FRACTIONS, 2,
+                      values);
     return fmax(fmax(fmin(5 * values[0], 0.6 * values[1]), 0.25 * values[1]), 0.01);
 }
 

@@ -103,7 +103,8 @@ static struct feature_image texture_of(struct source *picture)
     struct stack stack = { { colored ? lab_of(blurred) : gray }, 1 };
     if (!colored)
         stack.parts[0].source = gray_of(blurred);
-    struct image_info info = picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
+    struct image_info info =
+        picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
     info.channels = stack.parts[0].channels + ANGLES * OCTAVES;
     for (int i = 0; i < ANGLES * OCTAVES; i++) {
         double wavelength = 4 << i / ANGLES;
@@ -136,7 +137,8 @@ struct feature_image feature_image_of(struct source *picture, enum feature_kind 
 }
 
 /* Levels, with NaN in the first channel of a clear pixel. */
-static void split_row(float *out, size_t stride, const struct source *source, int x, int y, int count)
+static void split_row(float *out, size_t stride, const struct source *source, int x, int y,
+                      int count)
 {
     const struct image_info *info = &source->info;
     const uint8_t *pixels = source->row[y] + (size_t)x * info->channels * sample_bytes(info->type);
@@ -150,8 +152,8 @@ void feature_row(float *out, size_t stride, const struct feature_image *image, i
 {
     split_row(out, stride, image->source, x, y, count);
     for (int c = 0; c < image->channels && (image->scale != 1 || image->offset[c] != 0); c++)
-        ISA_PICK(rescale_run)(out + c * stride, out + c * stride, count, image->offset[c],
-                              image->scale);
+        ISA_PICK(rescale_run)
+        (out + c * stride, out + c * stride, count, image->offset[c], image->scale);
 }
 
 struct loading {
@@ -191,9 +193,9 @@ static void load_band(const struct source *self, struct span rows)
         bool has_gaps = false;
         split_row(levels, stride, self->input, 0, y, (int)width);
         for (int c = 0; c < image->channels; c++)
-            has_gaps |= ISA_PICK(rescale_run)(loading->features.plane[c] + y * width,
-                                              levels + c * stride, (int)width, image->offset[c],
-                                              image->scale);
+            has_gaps |=
+                ISA_PICK(rescale_run)(loading->features.plane[c] + y * width, levels + c * stride,
+                                      (int)width, image->offset[c], image->scale);
         loading->is_blank[y] = has_gaps && !bridge_gaps(&loading->features, y * width);
     }
 }
@@ -203,9 +205,11 @@ struct features features_load(const struct feature_image *image)
     const struct image_info *info = &image->source->info;
     check_holdable(image_name(info), info);
     size_t width = info->width;
-    struct loading loading = { image,
-                               { info->width, info->height, image->channels, { 0 }, image->per_unit },
-                               frame_alloc(info->height) };
+    struct loading loading = {
+        image,
+        { info->width, info->height, image->channels, { 0 }, image->per_unit },
+        frame_alloc(info->height)
+    };
     for (int c = 0; c < image->channels; c++)
         loading.features.plane[c] = plane_new(info->width, info->height);
     source_scan((struct stage){ .input = image->source,

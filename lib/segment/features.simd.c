@@ -4,7 +4,8 @@
 
 void PER_ISA(gradient_row)(float *out, const struct features *features, int y, float scale)
 {
-    int width = features->width, up = y > 0 ? -width : 0, down = y + 1 < features->height ? width : 0;
+    int width = features->width, up = y > 0 ? -width : 0,
+        down = y + 1 < features->height ? width : 0;
     for (int x = 0; x < width; x += LANES) {
         vfloat sum = { 0 };
         vint first = LANE_INDEX + x == 0, last = LANE_INDEX + x == width - 1;

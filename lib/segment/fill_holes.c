@@ -70,7 +70,8 @@ static struct source *fill_hollows(struct source *in)
     float *relief = plane_of(in, 1);
     if (in->info.type == SAMPLE_FLOAT)
         samples()->mark_unknown(relief, relief, (size_t)width * height, INFINITY, -INFINITY);
-    struct basins basins = find_basins(&(struct terrain){ width, height, relief, NULL, 0, 1, NULL });
+    struct basins basins =
+        find_basins(&(struct terrain){ width, height, relief, NULL, 0, 1, NULL });
     struct lakes lakes = { basins.map, spill_levels(&basins, relief) };
     return source_new(&(struct stage){
         .info = in->info, .input = in, .run = raise_band, .state = FRAME_COPY(lakes) });

@@ -2,6 +2,7 @@
  * as in GrabCut, on a small copy; each larger copy is then cut again near the boundary. */
 #include "base/fail.h"
 #include "base/threads.h"
+#include "image/statistics.h"
 #include "segment/mixture.h"
 #include "segment/morphology.h"
 #include "segment/outlines.h"
@@ -75,7 +76,8 @@ static void weigh_rows(void *context, size_t top, size_t bottom)
 }
 
 /* Returns the energy, in nats, if there is no band. */
-static double cut(const struct layer *layer, const struct mixture *models, const struct source *band)
+static double cut(const struct layer *layer, const struct mixture *models,
+                  const struct source *band)
 {
     int height = layer->features.height;
     struct weighing weighing = { layer, models, band, frame_alloc(height * sizeof(int64_t)) };
@@ -125,13 +127,37 @@ static uint16_t *first_guess(const struct layer *layer, bool open_is_object)
     uint16_t *guess = frame_buffer(pixels_of(layer) * sizeof *guess);
     for (int y = 0, i = 0; y < height; y++)
         for (int x = 0; x < width; x++, i++) {
-            bool on_rim = MIN(MIN(x, width - 1 - x), MIN(y, height - 1 - y)) <= MIN(width, height) / 50;
-            guess[i] = layer->given[i] != OPEN      ? layer->given[i]
+            bool on_rim =
+                MIN(MIN(x, width - 1 - x), MIN(y, height - 1 - y)) <= MIN(width, height) / 50;
+            guess[i] = layer->given[i] != OPEN     ? layer->given[i]
                        : on_rim && !has_background ? BACKGROUND
                        : open_is_object            ? OBJECT
                                                    : OPEN;
         }
     return guess;
+}
+
+/* A box holds background too. The third of it that is most like the outside is taken for that,
+ * and only the least like third for the object. */
+static void thin_guess(const struct cutting *cutting, const struct layer *layer, uint16_t *guess)
+{
+    struct point_planes points =
+        sample_points(&layer->features, guess, BACKGROUND, MODEL_SAMPLES, 0);
+    mixture_fit(&cutting->models[BACKGROUND], &points, cutting->job->seed);
+    struct image_info info =
+        picture_info(layer->features.width, layer->features.height, 1, DEPTH_FLOAT);
+    struct image image = frame_image(&info);
+    float *costs = (float *)image.pixels;
+    points = row_points(&layer->features, 0, 0, (int)pixels_of(layer), NULL, NULL);
+    ISA_PICK(mixture_costs)(costs, layer->gains, &cutting->models[BACKGROUND], &points);
+    for (size_t i = 0; i < pixels_of(layer); i++)
+        costs[i] = layer->given[i] == OPEN && guess[i] == OBJECT ? costs[i] : NAN;
+    double bounds[2];
+    measure_quantiles(source_of_image(&image), (struct selection){ 0, false },
+                      (double[]){ 1 / 3.0, 2 / 3.0 }, 2, bounds);
+    for (size_t i = 0; i < pixels_of(layer); i++)
+        guess[i] = costs[i] < bounds[0] ? BACKGROUND : costs[i] < bounds[1] ? OPEN : guess[i];
+    cutting->models[BACKGROUND].count = 0;
 }
 
 /* A round that does not lower the energy is undone. */
@@ -142,6 +168,7 @@ static void learn(const struct cutting *cutting, struct layer *layer)
     struct mixture *earlier = frame_buffer(2 * sizeof *earlier);
     cutting->models[0].count = cutting->models[1].count = 0;
     cutting->job->energies.count = 0;
+    thin_guess(cutting, layer, before);
     double lowest = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         memcpy(earlier, cutting->models, 2 * sizeof *earlier);
@@ -190,7 +217,8 @@ static void solve(const struct cutting *cutting, struct layer *layer)
 {
     size_t open = count_of(layer->given, pixels_of(layer), OPEN), width = layer->features.width;
     prepare(layer, cutting);
-    if (open <= LEARNING_PIXELS && (pixels_of(layer) <= 16 * (size_t)LEARNING_PIXELS || open <= 4096)) {
+    if (open <= LEARNING_PIXELS &&
+        (pixels_of(layer) <= 16 * (size_t)LEARNING_PIXELS || open <= 4096)) {
         learn(cutting, layer);
         return;
     }
@@ -220,7 +248,8 @@ static void cut_by_means(const struct cutting *cutting, struct layer *layer,
     for (int c = 0; c < channels; c++)
         apart += (means[1][c] - means[0][c]) * (means[1][c] - means[0][c]);
     for (int k = 0; k < 2; k++)
-        mixture_set_round(&cutting->models[k], means[k], channels, MEANS_PULL / fmaxf(apart, 1e-8F));
+        mixture_set_round(&cutting->models[k], means[k], channels,
+                          MEANS_PULL / fmaxf(apart, 1e-8F));
     prepare(layer, cutting);
     note_energy(cutting->job, cut(layer, cutting->models, NULL));
 }

@@ -6,7 +6,8 @@
 #define DEFAULT_TOLERANCE 0.1F
 enum { STEPS = 1024 };
 
-static float *seed_means(const struct feature_image *image, const struct runs *seeds, int32_t largest)
+static float *seed_means(const struct feature_image *image, const struct runs *seeds,
+                         int32_t largest)
 {
     size_t size = image->channels + 1;
     double *sums = frame_alloc((largest + 1) * size * sizeof *sums);
@@ -33,8 +34,8 @@ static struct source *grow_alone(const struct feature_image *image, const struct
     for (int y = 0; y < seeds->height; y++)
         for (size_t i = seeds->start[y], from = alike.start[y]; i < seeds->start[y + 1]; i++) {
             from = run_reaching(&alike, y, from, seeds->items[i].begin);
-            for (size_t k = from; k < alike.start[y + 1] && alike.items[k].begin < seeds->items[i].end;
-                 k++)
+            for (size_t k = from;
+                 k < alike.start[y + 1] && alike.items[k].begin < seeds->items[i].end; k++)
                 seeded[pieces.of_run[k]] = true;
         }
     for (size_t i = 0; i < alike.count; i++)
@@ -130,8 +131,8 @@ struct source *segment_grow(struct segment_job *job)
     int32_t largest = runs_largest_label(seeds);
     const float *means = seed_means(&image, seeds, largest);
     /* The margin keeps a difference of exactly the tolerance inside it. */
-    float tolerance =
-        1e-6F + (isnan(job->threshold) ? DEFAULT_TOLERANCE : (float)job->threshold * image.per_unit);
+    float tolerance = 1e-6F + (isnan(job->threshold) ? DEFAULT_TOLERANCE
+                                                     : (float)job->threshold * image.per_unit);
     if (largest == 1)
         return grow_alone(&image, seeds, means + image.channels + 1, tolerance);
     struct growth *growth = frame_alloc(sizeof *growth);

@@ -57,8 +57,8 @@ struct source *hierarchy_boundaries(const struct hierarchy *hierarchy, float sca
 {
     int32_t leaves = hierarchy->leaves.count, *roots = sets_new(2 * (size_t)leaves);
     int32_t *sizes = frame_buffer(leaves * sizeof *sizes);
-    struct joinings joinings = { *hierarchy, sets_new(leaves), frame_buffer(leaves * sizeof(int32_t)),
-                                 scale };
+    struct joinings joinings = { *hierarchy, sets_new(leaves),
+                                 frame_buffer(leaves * sizeof(int32_t)), scale };
     for (int32_t i = 0; i < leaves; i++) {
         sizes[i] = 1;
         joinings.times[i] = INT32_MAX;

@@ -70,11 +70,13 @@ static int32_t join_below(struct basins *basins, const struct pooling *pooling, 
 struct label_map find_leaves(const struct features *features, float *edges,
                              const struct merge_rule *rule)
 {
-    struct basins basins = find_basins(&(struct terrain){
-        features->width, features->height, edges, features->plane, features->channels, INFINITY, NULL });
+    struct basins basins =
+        find_basins(&(struct terrain){ features->width, features->height, edges, features->plane,
+                                       features->channels, INFINITY, NULL });
     size_t size = features->channels + 1, count = basins.map.count;
     int32_t *sets = sets_new(count), left = basins.map.count;
-    struct pooling pooling = { features, basins.map, frame_buffer(count * size * sizeof(float)), sets };
+    struct pooling pooling = { features, basins.map, frame_buffer(count * size * sizeof(float)),
+                               sets };
     parallel_for((int)size, sum_channel, &pooling);
     for (float *mean = pooling.means; mean < pooling.means + count * size; mean += size)
         for (size_t c = 0; c < size - 1; c++)

@@ -52,8 +52,9 @@ static float squared_miss(const struct front *front, size_t pixel, int phase)
 /* What the pixel adds to the energy, apart from length, in that phase. */
 static float area_cost(const struct front *front, ptrdiff_t place, size_t pixel, int phase)
 {
-    return front->by_means ? front->data_weight * squared_miss(front, pixel, phase)
-                           : (float)phase * front->balloon * front->weights[place] * front->weights[place];
+    return front->by_means
+               ? front->data_weight * squared_miss(front, pixel, phase)
+               : (float)phase * front->balloon * front->weights[place] * front->weights[place];
 }
 
 /* The weight of its pairs with its own phase, less that with the other. */
@@ -148,8 +149,9 @@ static double energy_of(const struct front *front)
             float parted = 0, own = front->weights[place];
             for (int v = 0; v <= 2 * REACH && own > 0; v++)
                 for (int u = 0; u <= 2 * REACH; u++)
-                    parted -= BELL[v] * BELL[u] *
-                              MIN(front->weights[place + (v - REACH) * front->stride + u - REACH], 0);
+                    parted -=
+                        BELL[v] * BELL[u] *
+                        MIN(front->weights[place + (v - REACH) * front->stride + u - REACH], 0);
             energy += front->length_weight * own * parted +
                       area_cost(front, place, (size_t)y * front->features.width + x,
                                 front->state[place] & INSIDE);
@@ -197,11 +199,13 @@ static void lay_out(struct front *front, const struct runs *start, const float *
         float *weights = front->weights + place_of(front, 0, y);
         size_t first = (size_t)y * width;
         for (size_t i = start ? start->start[y] : 0; start && i < start->start[y + 1]; i++)
-            memset(state + start->items[i].begin, INSIDE, start->items[i].end - start->items[i].begin);
+            memset(state + start->items[i].begin, INSIDE,
+                   start->items[i].end - start->items[i].begin);
         for (int x = 0; x < width && !start; x++)
             state[x] = squared_miss(front, first + x, 1) < squared_miss(front, first + x, 0);
         for (int x = 0; x < width; x++)
-            weights[x] = (state[x] ? 1.0F : -1.0F) * (stopping ? sqrtf(stopping[first + x]) + 1e-3F : 1);
+            weights[x] =
+                (state[x] ? 1.0F : -1.0F) * (stopping ? sqrtf(stopping[first + x]) + 1e-3F : 1);
         for (int x = 0; x < width && front->by_means; x++)
             count_pixel(front, first + x, state[x], 1);
     }

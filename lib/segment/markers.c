@@ -34,7 +34,8 @@ static void dot_band(const struct source *self, struct span rows)
         }
 }
 
-struct runs markers_of_points(const double (*points)[2], size_t count, const struct image_info *like)
+struct runs markers_of_points(const double (*points)[2], size_t count,
+                              const struct image_info *like)
 {
     for (size_t i = 0; i < count; i++) {
         double x = rint(points[i][0]), y = rint(points[i][1]);

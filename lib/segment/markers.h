@@ -7,4 +7,5 @@
 struct runs markers_of_image(struct source *image, bool apart);
 
 /* The 3x3 pixels around each point, numbered from 1. Refuses a point outside the picture. */
-struct runs markers_of_points(const double (*points)[2], size_t count, const struct image_info *like);
+struct runs markers_of_points(const double (*points)[2], size_t count,
+                              const struct image_info *like);

@@ -38,10 +38,10 @@ ALWAYS_INLINE void add_overlaps(const struct runs *runs, double *covered, int do
                     continue;
                 int near = common_length(a, b, -1) + common_length(a, b, 1);
                 covered[a.label] +=
-                    down == 2 ? KNIGHT_WEIGHT * near
-                              : AXIS_WEIGHT * common_length(a, b, 0) + DIAGONAL_WEIGHT * near +
-                                    KNIGHT_WEIGHT *
-                                        (common_length(a, b, -2) + common_length(a, b, 2));
+                    down == 2
+                        ? KNIGHT_WEIGHT * near
+                        : AXIS_WEIGHT * common_length(a, b, 0) + DIAGONAL_WEIGHT * near +
+                              KNIGHT_WEIGHT * (common_length(a, b, -2) + common_length(a, b, 2));
             }
         }
     }

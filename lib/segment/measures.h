@@ -5,8 +5,8 @@
 
 struct measures {
     double area, perimeter;
-    double x, y;                /* the centroid */
-    double major, minor, angle; /* semi-axes of the ellipse with the same moments; degrees */
+    double x, y;                  /* the centroid */
+    double major, minor, angle;   /* semi-axes of the ellipse with the same moments; degrees */
     int left, top, right, bottom; /* all inside the object's box */
     int first_x;                  /* of the first pixel in the top row */
 };

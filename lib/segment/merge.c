@@ -124,7 +124,7 @@ static void merge_all(struct merging *merging, struct hierarchy *hierarchy)
 
 struct merge_rule merge_rule_for(enum segment_by by, double sigma, double pixels)
 {
-    return (struct merge_rule){ by, sigma, pixels / 200, 0.008, 1 };
+    return (struct merge_rule){ by, sigma, pixels / 200, 0.01, 1 };
 }
 
 struct hierarchy hierarchy_build(const struct features *features, const struct merge_rule *rule)
@@ -157,7 +157,7 @@ struct hierarchy hierarchy_build(const struct features *features, const struct m
 struct source *segment_merge(struct segment_job *job)
 {
     static const double DEFAULT_STRENGTH[] = {
-        [BY_DEFAULT] = 0.5, [BY_MEANS] = 0.2, [BY_CONTRAST] = 0.15
+        [BY_DEFAULT] = 0.22, [BY_MEANS] = 0.15, [BY_CONTRAST] = 0.2
     };
     struct features features = job_features(job);
     struct merge_rule rule =

@@ -37,7 +37,8 @@ void mixture_fit(struct mixture *mixture, const struct point_planes *points, int
         return;
     int32_t *parts = frame_buffer(points->count * sizeof *parts);
     if (mixture->count)
-        ISA_PICK(mixture_costs)(frame_buffer(points->count * sizeof(float)), parts, mixture, points);
+        ISA_PICK(mixture_costs)
+        (frame_buffer(points->count * sizeof(float)), parts, mixture, points);
     else
         find_clusters(points, MIXTURE_PARTS, seed, parts, NULL, NULL);
     struct part_sums *sums = xcalloc(MIXTURE_PARTS, sizeof *sums);
@@ -54,7 +55,8 @@ void mixture_fit(struct mixture *mixture, const struct point_planes *points, int
     mixture->count = 0;
     for (int k = 0; k < MIXTURE_PARTS; k++)
         if (sums[k].count > 0)
-            set_part(&mixture->parts[mixture->count++], &sums[k], points->dimensions, points->count);
+            set_part(&mixture->parts[mixture->count++], &sums[k], points->dimensions,
+                     points->count);
     free(sums);
 }
 

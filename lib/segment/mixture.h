@@ -13,7 +13,8 @@ struct mixture {
     } parts[MIXTURE_PARTS];
 };
 
-/* Fits each part to the points that it holds now, or, if there are none yet, to a k-means cluster. */
+/* Fits each part to the points that it holds now, or, if there are none yet, to a k-means cluster.
+ */
 void mixture_fit(struct mixture *mixture, const struct point_planes *points, int seed);
 
 /* One part, whose cost is `weight` times the squared distance. */

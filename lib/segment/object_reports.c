@@ -6,7 +6,7 @@
 #include "segment/outlines.h"
 #include "segment/overlay.h"
 
-#define SHAPE_COLUMNS                                                                          \
+#define SHAPE_COLUMNS                                                                             \
     "image", "label", "x", "y", "area", "perimeter", "box_x", "box_y", "box_width", "box_height", \
         "major", "minor", "angle", "class"
 

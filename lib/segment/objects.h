@@ -16,8 +16,8 @@ struct objects {
     struct runs runs; /* labelled with each object's place in the arrays, from 1 */
     int32_t count;
     struct measures *measures;
-    int32_t *classes; /* the label that each had in the map */
-    int32_t *labels;  /* the same for the first of a class; the others get new ones */
+    int32_t *classes;          /* the label that each had in the map */
+    int32_t *labels;           /* the same for the first of a class; the others get new ones */
     struct mean_color *colors; /* or NULL */
 };
 

@@ -38,7 +38,8 @@ static const struct run *run_on_left(const struct runs *runs, struct corner at, 
 }
 
 /* The way on from a corner that keeps the label on the left. */
-static int next_way(const struct runs *runs, struct corner at, int way, int32_t label, bool diagonal)
+static int next_way(const struct runs *runs, struct corner at, int way, int32_t label,
+                    bool diagonal)
 {
     int right_turn = (way + 3) % 4;
     const struct run *left = run_on_left(runs, at, way), *right = run_on_left(runs, at, right_turn);

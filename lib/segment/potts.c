@@ -21,10 +21,11 @@ static void link_rows(void *context, size_t top, size_t bottom)
             int16_t *links = memset(potts->links[way / 2] + y * width, 0, width * sizeof *links);
             if (y + dy >= (size_t)potts->height)
                 continue;
-            ISA_PICK(step_squares)(squares, linking->features, y * width + (dx < 0),
-                                   dy * width + dx, count);
-            ISA_PICK(link_run)(links + (dx < 0), squares, count, linking->falloff,
-                               linking->strength * (dx && dy ? (float)M_SQRT1_2 : 1));
+            ISA_PICK(step_squares)
+            (squares, linking->features, y * width + (dx < 0), dy * width + dx, count);
+            ISA_PICK(link_run)
+            (links + (dx < 0), squares, count, linking->falloff,
+             linking->strength * (dx && dy ? (float)M_SQRT1_2 : 1));
         }
     buffer_free(squares);
 }
@@ -37,8 +38,8 @@ static double usual_step(const struct features *features)
     double sum = 0, count = 0;
     for (int y = 0; y < height; y += 2 * (height / 512) + 1)
         for (int down = 0; down <= (y + 1 < height); down++) {
-            ISA_PICK(step_squares)(squares, features, (size_t)y * width, down ? width : 1,
-                                   width - !down);
+            ISA_PICK(step_squares)
+            (squares, features, (size_t)y * width, down ? width : 1, width - !down);
             for (int x = 0; x < width - !down; x++, count++)
                 sum += squares[x];
         }
@@ -48,7 +49,10 @@ static double usual_step(const struct features *features)
 struct potts potts_new(const struct features *features, int neighbors, double smoothness)
 {
     size_t pixels = (size_t)features->width * features->height;
-    struct potts potts = { features->width, features->height, neighbors, { 0 },
+    struct potts potts = { features->width,
+                           features->height,
+                           neighbors,
+                           { 0 },
                            frame_buffer(pixels * sizeof *potts.labels) };
     for (int i = 0; i < neighbors / 2; i++)
         potts.links[i] = frame_buffer(pixels * sizeof **potts.links);

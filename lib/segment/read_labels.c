@@ -71,9 +71,9 @@ static bool has_continuous_tone(const struct runs *runs)
         bool *slot = &seen[scramble(run->label) % COUNT(seen)];
         values += !*slot;
         *slot = true;
-        slivers += run->end - run->begin <= 2 && ((run > runs->items && run[-1].end == run->begin) ||
-                                                  (run + 1 < runs->items + runs->count &&
-                                                   run[1].begin == run->end));
+        slivers += run->end - run->begin <= 2 &&
+                   ((run > runs->items && run[-1].end == run->begin) ||
+                    (run + 1 < runs->items + runs->count && run[1].begin == run->end));
     }
     return values > FEW_VALUES && 3 * slivers > runs->count;
 }
@@ -137,8 +137,8 @@ bool try_read_labels(struct source *map, struct labelling *labelling)
         return false;
     if (!tagged)
         source_keep(map);
-    *runs = runs_of(map, info->channels == 1 && info->type != SAMPLE_FLOAT ? NULL : exact_value,
-                    info);
+    *runs =
+        runs_of(map, info->channels == 1 && info->type != SAMPLE_FLOAT ? NULL : exact_value, info);
     bool cut_out = info->alpha && covered_area(runs) < (int64_t)info->width * info->height;
     if (info->alpha && !cut_out)
         *runs = without_black(runs);

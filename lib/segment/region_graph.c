@@ -3,7 +3,10 @@
 #include "base/threads.h"
 #include "segment/basins.h"
 
-float P[16]={0.5,1,1,1,1,1,0.03,0.04,0.02,0,1}; //TUNE
+/* Bins are finer for chroma, and for all that follows a first channel, since that varies less. */
+#define FIRST_BIN_WIDTH 0.04F
+#define BIN_WIDTH 0.02F
+#define EDGE_BINS 24.0F /* for the root of an edge strength of 1 */
 
 struct describing {
     const struct features *features;
@@ -24,7 +27,8 @@ static void find_borders(const struct describing *job)
             int step = down ? width : 1;
             int count = ISA_PICK(list_changes)(places, labels, labels + step, width - !down);
             for (const int32_t *x = places; x < places + count; x++) {
-                int32_t a = MIN(labels[*x], labels[*x + step]), b = MAX(labels[*x], labels[*x + step]);
+                int32_t a = MIN(labels[*x], labels[*x + step]),
+                        b = MAX(labels[*x], labels[*x + step]);
                 size_t number = pair_number(&graph->index, a, b);
                 if (number == graph->borders.count)
                     *LIST_ADD(graph->borders) = (struct border){ { a, b }, 0, 0, 0 };
@@ -47,14 +51,15 @@ static void describe_plane(const struct describing *job, int c)
     size_t few = MIN(pixels, 1024);
     for (size_t i = 0; i < few; i++)
         mean += plane[spread_pixel(pixels, few, i)] / (double)few;
-    float scale = 1 / (c == 0 ? P[7] : P[8]), shift = HISTOGRAM_BINS / 2.0F - scale * (float)mean;
+    float scale = 1 / (c == 0 ? FIRST_BIN_WIDTH : BIN_WIDTH),
+          shift = HISTOGRAM_BINS / 2.0F - scale * (float)mean;
     for (size_t i = 0; i < pixels; i++) {
         double *sum = sums + job->leaves->at[i] * size;
         sum[0]++;
         sum[1] += plane[i];
         if (!bins)
             continue;
-        float place = is_edges ? P[10] * 16 * sqrtf(plane[i]) : plane[i] * scale + shift;
+        float place = is_edges ? EDGE_BINS * sqrtf(plane[i]) : plane[i] * scale + shift;
         place = CLAMP(place, 0, HISTOGRAM_BINS - 1.001F);
         int bin = (int)place;
         sum[2 + bin] += (float)bin + 1 - place;
@@ -96,7 +101,8 @@ struct region_graph region_graph_new(const struct features *features, const floa
     struct region_graph graph = { .rule = *rule, .channels = features->channels };
     graph.size = 1 + planes * (1 + (rule->by == BY_DEFAULT ? HISTOGRAM_BINS : 0));
     graph.regions = frame_buffer(leaves->count * graph.size * sizeof *graph.regions);
-    parallel_for(1 + planes, describe_part, &(struct describing){ features, edges, leaves, &graph });
+    parallel_for(1 + planes, describe_part,
+                 &(struct describing){ features, edges, leaves, &graph });
     for (size_t i = 0; i < graph.borders.count; i++) {
         struct border *border = &graph.borders.items[i];
         border->step_sum = border->length * mean_distance(&graph, border);
@@ -110,6 +116,9 @@ void region_graph_free(struct region_graph *graph)
     pair_index_free(&graph->index);
 }
 
+/* By default, regions merge late if they are large, have unlike histograms of colour and texture,
+ * meet at an edge that stands out from their own roughness, and touch along little of their size.
+ */
 float border_cost(const struct region_graph *graph, const struct border *border)
 {
     const float *a = region_of(graph, border->ends[0]), *b = region_of(graph, border->ends[1]);
@@ -118,15 +127,15 @@ float border_cost(const struct region_graph *graph, const struct border *border)
     if (graph->rule.by != BY_DEFAULT)
         return sqrtf(MIN(size, 1)) *
                (graph->rule.by == BY_MEANS ? mean_distance(graph, border) : contrast);
-    int channels = graph->channels;
-    float unlike = 0;
-    for (int c = 0; c <= channels; c++) {
-        size_t first = channels + 2 + c * HISTOGRAM_BINS;
-        unlike += (c == channels ? P[1] : c ? P[2] : 1) * ISA_PICK(histogram_distance)(a + first, b + first);
-    }
-    unlike /= 1 + P[1] + P[2] * (channels - 1);
-    float inner = P[12] * MIN(a[channels + 1], b[channels + 1]) + (1-P[12]) * (a[channels + 1] + b[channels + 1])/2;
-    return powf(size, P[0]) * powf(unlike + P[11], P[3]) * powf(contrast, P[4]) * powf(inner + P[6], -P[5]) * powf(border->step_sum / border->length, P[9]) * powf(border->length / sqrtf(MIN(a[0], b[0])), -P[13]);
+    int planes = graph->channels + 1;
+    float unlike = 0.02F;
+    for (int c = 0, first = 1 + planes; c < planes; c++, first += HISTOGRAM_BINS)
+        unlike += ISA_PICK(histogram_distance)(a + first, b + first) / (float)planes;
+    /* A soft edge is weak from pixel to pixel, but not from leaf to leaf. */
+    contrast = MAX(contrast, border->step_sum / border->length);
+    float roughness = 0.03F + (a[planes] + b[planes]) / 2;
+    float embrace = border->length / sqrtf(MIN(a[0], b[0]));
+    return unlike * contrast * sqrtf(size / (roughness * embrace));
 }
 
 void pool_regions(const struct region_graph *graph, int32_t kept, int32_t lost)

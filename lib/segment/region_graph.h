@@ -14,7 +14,7 @@ struct border {
 struct region_graph {
     struct merge_rule rule;
     int channels;
-    size_t size; /* floats for each region */
+    size_t size;    /* floats for each region */
     float *regions; /* area, then means: the features, edge strength, and any histograms */
     LIST(struct border) borders;
     struct pair_index index; /* numbers the borders by their ends, the lower first */

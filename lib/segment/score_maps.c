@@ -31,7 +31,8 @@ struct image read_score_maps(struct image_stream *stream, int classes)
     struct image scores = { 0 };
     for (struct source *frame; (int)maps.count < (classes ? classes : MAX_CHANNELS + 1) &&
                                !scores.pixels && (frame = stream_next(stream));) {
-        const struct image_info *info = &frame->info, *first = maps.count ? &maps.items->info : info;
+        const struct image_info *info = &frame->info,
+                                *first = maps.count ? &maps.items->info : info;
         if (info->kind == KIND_DRAWING || info->kind == KIND_LABELS)
             fail_at(image_name(info), 0, "this is a %s, not scores; -f npy keeps those",
                     info->kind == KIND_LABELS ? "label map" : "drawing");
@@ -44,8 +45,8 @@ struct image read_score_maps(struct image_stream *stream, int classes)
         frame_end();
     }
     if (maps.count && (int)maps.count < classes)
-        fail_at(image_name(&maps.items->info), 0, "the scores end after %zu of %d classes", maps.count,
-                classes);
+        fail_at(image_name(&maps.items->info), 0, "the scores end after %zu of %d classes",
+                maps.count, classes);
     if (maps.count)
         scores = stacked(maps.items, (int)maps.count);
     for (size_t k = 0; k < maps.count; k++)

@@ -10,7 +10,7 @@ struct source *segment(struct segment_job *job)
         segment_fn *run;
         double sigma;
     } METHODS[] = {
-        [SEGMENT_MERGE] = { segment_merge, 0.7 },
+        [SEGMENT_MERGE] = { segment_merge, 1 },
         [SEGMENT_THRESHOLD] = { segment_threshold, NAN },
         [SEGMENT_KMEANS] = { segment_kmeans, 0 },
         [SEGMENT_GROW] = { segment_grow, 0 },

@@ -41,7 +41,7 @@ struct segment_job {
     LIST(double) energies; /* at the start and after each step */
 };
 
-#define SEGMENT_DEFAULTS                                                                  \
+#define SEGMENT_DEFAULTS                                                              \
     .neighbors = 8, .sigma = NAN, .threshold = NAN, .min_area = NAN, .position = NAN, \
     .smoothness = 1, .means = { NAN, NAN }
 

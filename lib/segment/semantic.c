@@ -76,14 +76,16 @@ static struct source *fitted_scores(const struct segment_job *job)
     info->alpha = false;
     info->kind = KIND_DATA;
     if (info->channels < 2)
-        fail_at(image_name(info), 0, "scores need a channel, or a frame, for each of two or more "
-                                     "classes");
+        fail_at(image_name(info), 0,
+                "scores need a channel, or a frame, for each of two or more "
+                "classes");
     if (!job->picture)
         return scores;
     int width = job->picture->info.width, height = job->picture->info.height;
     if (info->width == width && info->height == height)
         return scores;
-    if (fabs((double)info->width * height - (double)info->height * width) > 2.0 * MAX(width, height))
+    if (fabs((double)info->width * height - (double)info->height * width) >
+        2.0 * MAX(width, height))
         fail_at(image_name(info), 0,
                 "scores of %dx%d do not have the shape of the %dx%d picture; classes go last, as "
                 "(height, width, class)",
@@ -97,8 +99,9 @@ struct source *segment_semantic(struct segment_job *job)
     const struct image_info *info = &scores->info;
     source_keep(scores);
     struct moments range = measure_moments(scores, (struct selection){ ALL_COLORS, false });
-    struct features features =
-        job->picture ? job_features(job) : (struct features){ info->width, info->height, 0, { 0 }, 1 };
+    struct features features = job->picture
+                                   ? job_features(job)
+                                   : (struct features){ info->width, info->height, 0, { 0 }, 1 };
     size_t pixels = (size_t)info->width * info->height;
     struct labelling_costs costs = {
         .potts = potts_new(&features, job->neighbors, job->smoothness),

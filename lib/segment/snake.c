@@ -1,6 +1,6 @@
 /* A closed chain of points that lowers its energy: length, which is cheap along edges; bending; and
- * pressure times area. In each round dynamic programming picks the best of all combinations of small
- * steps along the normals. Standing still is one of them, so the energy never rises. */
+ * pressure times area. In each round dynamic programming picks the best of all combinations of
+ * small steps along the normals. Standing still is one of them, so the energy never rises. */
 #include "base/fail.h"
 #include "draw/canvas.h"
 #include "segment/outlines.h"
@@ -45,8 +45,10 @@ static double link_cost(const struct snake *snake, struct spot a, struct spot b)
     double tension = 0;
     for (int i = 0; i < 2; i++)
         tension += stopping_at(snake, a.x + (0.25 + 0.5 * i) * (b.x - a.x),
-                               a.y + (0.25 + 0.5 * i) * (b.y - a.y)) / 2;
-    return (LEAST_TENSION + tension) * length_of(a, b) + snake->pressure * (b.x * a.y - a.x * b.y) / 2;
+                               a.y + (0.25 + 0.5 * i) * (b.y - a.y)) /
+                   2;
+    return (LEAST_TENSION + tension) * length_of(a, b) +
+           snake->pressure * (b.x * a.y - a.x * b.y) / 2;
 }
 
 static double bend_cost(const struct snake *snake, struct spot a, struct spot b, struct spot c)
@@ -92,7 +94,8 @@ static void list_choices(struct spot (*choices)[CHOICES], const struct snake *sn
 {
     for (int i = 0, count = chain->count; i < count + 2; i++) {
         struct spot before = chain->at[(first + i + count - 1) % count];
-        struct spot own = chain->at[(first + i) % count], after = chain->at[(first + i + 1) % count];
+        struct spot own = chain->at[(first + i) % count],
+                    after = chain->at[(first + i + 1) % count];
         double scale = i % count < 2 ? 0 : step / fmax(length_of(before, after), 1e-9);
         for (int k = 0; k < CHOICES; k++) {
             double move = k == 0 ? 0 : k == 1 ? scale : -scale;
@@ -162,7 +165,8 @@ static void settle(const struct snake *snake, struct chain *chain, struct segmen
     double energy = energy_of(snake, chain), step = 1;
     struct chain *even = frame_buffer(sizeof *even);
     note_energy(job, energy);
-    for (int round = 0, idle = 0; step > 0.1 && round < 2 * (snake->width + snake->height); round++) {
+    for (int round = 0, idle = 0; step > 0.1 && round < 2 * (snake->width + snake->height);
+         round++) {
         take_best_steps(snake, chain, (int)((unsigned)round * 37 % chain->count), step);
         space_out(even, chain->at, chain->count);
         double after = energy_of(snake, chain), spaced = energy_of(snake, even);
@@ -188,7 +192,8 @@ struct source *segment_snake(struct segment_job *job)
     trace_outlines(&start, true, keep_largest, &(struct longest){ chain, 0 });
     settle(&snake, chain, job);
     struct canvas *canvas = canvas_new();
-    canvas_polygon(canvas, chain->at, chain->count, (struct pen){ .color = { 1, 1, 1, 1 }, .fill = true });
+    canvas_polygon(canvas, chain->at, chain->count,
+                   (struct pen){ .color = { 1, 1, 1, 1 }, .fill = true });
     struct runs nothing = runs_relabelled(&start, frame_alloc(start.count * sizeof(int32_t)));
     struct runs inside = runs_of(canvas_paint(canvas, runs_image(&nothing, KIND_MASK)), NULL, NULL);
     if (inside.count < 3 && inside.count < start.count)

@@ -45,7 +45,8 @@ struct runs split_at_necks(const struct runs *objects, double neck)
     sort_passes(&basins);
     int32_t *sets = sets_new(count);
     float *floors = basins.floors;
-    for (const struct pass *pass = basins.passes; pass < basins.passes + basins.pass_count; pass++) {
+    for (const struct pass *pass = basins.passes; pass < basins.passes + basins.pass_count;
+         pass++) {
         int32_t a = set_root(sets, pass->a), b = set_root(sets, pass->b);
         float thinner = -MAX(floors[a], floors[b]), thicker = -MIN(floors[a], floors[b]);
         bool is_neck = -pass->height < fmin(neck * thinner, thinner - PIXEL_NOISE) &&

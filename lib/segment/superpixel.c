@@ -54,7 +54,8 @@ static void assign_cell_row(void *context, int row)
 {
     const struct lattice *lattice = context;
     int width = lattice->features.width, height = lattice->features.height;
-    int top = cell_start(row, lattice->down, height), end = cell_start(row + 1, lattice->down, height);
+    int top = cell_start(row, lattice->down, height),
+        end = cell_start(row + 1, lattice->down, height);
     int step = lattice->map.at ? 1 : MAX((end - top) / SAMPLED_ROWS, 1);
     size_t size = 9 * (size_t)(lattice->dimensions + 1);
     int32_t *nearest = buffer_alloc(width * sizeof *nearest), numbers[9];

@@ -5,6 +5,7 @@
 
 #define FAINTEST_OBJECT (3 / 255.0F)
 #define QUIETING_SIGMA 1.5
+enum { LEAST_RAGGED_AREA = 150 };
 
 struct classes {
     struct feature_image image;
@@ -38,11 +39,11 @@ static void classify_band(const struct source *self, struct span rows)
 static struct source *classified(struct classes classes, bool as_mask)
 {
     int width = classes.image.source->info.width, height = classes.image.source->info.height;
-    return source_new(&(struct stage){
-        .info = as_mask ? mask_info(width, height) : labels_info(width, height, classes.count),
-        .input = classes.image.source,
-        .run = classify_band,
-        .state = FRAME_COPY(classes) });
+    return source_new(&(struct stage){ .info = as_mask ? mask_info(width, height)
+                                                       : labels_info(width, height, classes.count),
+                                       .input = classes.image.source,
+                                       .run = classify_band,
+                                       .state = FRAME_COPY(classes) });
 }
 
 /* In one dimension, the best k-means are Otsu's classes. */
@@ -52,7 +53,7 @@ static struct source *by_level(const struct segment_job *job)
                                frame_alloc(MAX(job->classes, 2) * sizeof(float)),
                                job->objects == OBJECTS_DARK };
     if (job->lighting == LIGHTING_UNEVEN) {
-        struct backdrop backdrop = backdrop_fit(&classes.image, OBJECTS_ANY, false);
+        struct backdrop backdrop = backdrop_fit(&classes.image, OBJECTS_ANY);
         classes.image.source = backdrop_removed(&backdrop);
     }
     classes.image = (struct feature_image){ classes.image.source, 1, 1, { 0 }, 1 };
@@ -94,30 +95,67 @@ static struct runs tidied(const struct runs *mask, const struct backdrop *backdr
     const int64_t *areas = component_areas(&all, pieces);
     double usual = usual_area(&all, pieces, areas), pixels = (double)all.width * all.height;
     double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 1e5) : min_area;
-    double small = isnan(min_area) ? fmin(usual / (label ? 12 : 5), 16 + pixels / 500) : 0;
-    double *scores = frame_alloc((pieces.count + 1) * sizeof *scores);
+    double small = isnan(min_area) ? fmin(usual / 12, 16 + pixels / 500) : 0;
+    float clear = label ? (backdrop->threshold + backdrop->object_score) / 2
+                        : backdrop->threshold / 8 + backdrop->noise;
+    int64_t *above = frame_alloc((pieces.count + 1) * sizeof *above);
     for (int y = 0; y < all.height; y++)
         for (size_t i = all.start[y]; i < all.start[y + 1]; i++) {
             struct run run = all.items[i];
             double area = (double)areas[pieces.of_run[i]];
             if (run.label == label && area >= tiny && area < small)
-                scores[pieces.of_run[i]] +=
-                    (run.end - run.begin) / area * backdrop_score(backdrop, y, run.begin, run.end);
+                above[pieces.of_run[i]] += backdrop_count_above(backdrop, run, y, clear);
         }
-    double clear = label ? (backdrop->threshold + backdrop->object_score) / 2 : backdrop->threshold / 3;
     for (size_t i = 0; i < all.count; i++) {
         int32_t piece = pieces.of_run[i];
-        bool faint = (double)areas[piece] < small && (scores[piece] < clear) == label;
+        bool faint = (double)areas[piece] < small && (5 * above[piece] < 2 * areas[piece]) == label;
         bool flips = all.items[i].label == label && ((double)areas[piece] < tiny || faint);
         pieces.of_run[i] = all.items[i].label ^ flips;
     }
     return runs_relabelled(&all, pieces.of_run);
 }
 
+struct tone_tally {
+    double strong_area, scored_area, clear_area; /* some rows are scored, to see what is clear */
+    ;
+};
+
+/* An object of low contrast is ragged at the common threshold, and gets a lower one. Of `tones`,
+ * the mask keeps what is strong, and the weak pixels that join such an object. */
+static struct runs with_faint_objects(const struct runs *tones, const struct backdrop *backdrop)
+{
+    struct runs merged = runs_as_mask(tones);
+    struct components pieces = find_components(&merged, false);
+    const int64_t *areas = component_areas(&merged, pieces);
+    struct tone_tally *tallies = frame_alloc((pieces.count + 1) * sizeof *tallies);
+    int32_t *labels = frame_buffer(tones->count * sizeof *labels);
+    for (int y = 0; y < tones->height; y++)
+        for (size_t i = tones->start[y], k = merged.start[y]; i < tones->start[y + 1]; i++) {
+            struct run run = tones->items[i];
+            k = run_reaching(&merged, y, k, run.begin);
+            int32_t piece = labels[i] = pieces.of_run[k], length = run.end - run.begin;
+            if (run.label == WEAK || areas[piece] < LEAST_RAGGED_AREA)
+                continue;
+            tallies[piece].strong_area += length;
+            if (y % (1 + (int)sqrtf((float)areas[piece]) / 4) == 0) {
+                tallies[piece].clear_area +=
+                    backdrop_count_above(backdrop, run, y, 1.75F * backdrop->threshold);
+                tallies[piece].scored_area += length;
+            }
+        }
+    for (size_t i = 0; i < tones->count; i++) {
+        const struct tone_tally *tally = &tallies[labels[i]];
+        labels[i] =
+            tones->items[i].label != WEAK || (2 * tally->clear_area < tally->scored_area &&
+                                              tally->strong_area > 0.3 * (double)areas[labels[i]]);
+    }
+    return runs_relabelled(tones, labels);
+}
+
 static struct backdrop backdrop_for(const struct segment_job *job)
 {
     struct feature_image image = job_plain_features(job);
-    return backdrop_fit(&image, job->objects, false);
+    return backdrop_fit(&image, job->objects);
 }
 
 struct source *segment_threshold(struct segment_job *job)
@@ -135,8 +173,10 @@ struct source *segment_threshold(struct segment_job *job)
         backdrop.threshold = 5.5F * backdrop.noise;
     backdrop.threshold = fmaxf(backdrop.threshold, FAINTEST_OBJECT);
     backdrop.object_score = fmaxf(backdrop.object_score, 1.5F * backdrop.threshold);
-    struct runs mask = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
-    mask = runs_as_mask(&mask);
+    backdrop.weak_threshold =
+        fminf(fmaxf(0.55F * backdrop.threshold, 3 * backdrop.noise), backdrop.threshold);
+    struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
+    struct runs mask = with_faint_objects(&tones, &backdrop);
     for (int32_t label = 1; label >= 0 && job->min_area != 0 && mask.count; label--)
         mask = tidied(&mask, &backdrop, label, job->min_area);
     return runs_image(&mask, KIND_MASK);

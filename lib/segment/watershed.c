@@ -30,7 +30,8 @@ static void rate_passes(struct basins *basins, bool by_volume)
     int32_t count = basins->map.count, *sets = sets_new(count);
     float *floors = basins->floors, *areas = frame_alloc(count * sizeof *areas);
     int32_t *pixels = frame_alloc(count * sizeof *pixels);
-    for (size_t i = 0, end = (size_t)basins->map.width * basins->map.height; by_volume && i < end; i++)
+    for (size_t i = 0, end = (size_t)basins->map.width * basins->map.height; by_volume && i < end;
+         i++)
         pixels[basins->map.at[i]]++;
     for (int32_t i = 0; i < count; i++)
         areas[i] = by_volume ? (float)pixels[i] : 1;
@@ -40,7 +41,8 @@ static void rate_passes(struct basins *basins, bool by_volume)
         int32_t a = set_root(sets, pass.a), b = set_root(sets, pass.b), root = MIN(a, b);
         if (a == b)
             continue;
-        pass.height = MIN((pass.height - floors[a]) * areas[a], (pass.height - floors[b]) * areas[b]);
+        pass.height =
+            MIN((pass.height - floors[a]) * areas[a], (pass.height - floors[b]) * areas[b]);
         basins->passes[kept++] = pass;
         sets[MAX(a, b)] = root;
         float area = areas[a] + areas[b];

@@ -175,7 +175,8 @@ static void run_search(struct search *search)
                   : node->side == CUT_SINK ? grow(search, node, neighbors, CUT_SINK)
                                            : -1;
         if (way < 0) {
-            search->first_active = node->next_active == search->first_active ? 0 : node->next_active;
+            search->first_active =
+                node->next_active == search->first_active ? 0 : node->next_active;
             node->next_active = 0;
             continue;
         }
@@ -209,8 +210,8 @@ static void activate_frontier(struct search *search, struct cut_node *begin, str
 
 struct strips {
     const struct cut_grid *grid;
-    int rows;     /* in a first strip */
-    int span;     /* how many of those each search now takes */
+    int rows; /* in a first strip */
+    int span; /* how many of those each search now takes */
     struct strip {
         uint32_t time;
         int64_t flow;
