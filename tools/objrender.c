@@ -1,132 +1,116 @@
-#include "cli/cli.h"
+#include "cli/render.h"
 #include "color/srgb.h"
-#include "io/camera_json.h"
 #include "raster/render.h"
-#include "scene/framing.h"
 
-static struct size size = { 800, 600 };
-static const char *camera_path, *camera_out_path;
-static double view_angles[2] = { 35, 20 }, fov = 30, crease = 40;
-static double background[4] = { 0.16, 0.17, 0.2, 1 };
-static int up = UP_BY_FORMAT, depth = -1, samples = 4;
-static double point_size;
-static bool unlit;
+static struct render_settings chosen = { .shadow_bias = 1, .shadow_softness = 1.5, .bounces = 2 };
+static int draw = -1;
+static double point_size, line_width, line_color[4] = { 0, 0, 0, 1 };
 
 static const struct cli_option options[] = {
-    { 's', "size", "WxH", "the picture's size; with --camera, rescales each camera",
-      CLI_SIZE(&size, MAX_RENDER_SIDE) },
-    { 'c', "camera", "FILE", "render a frame for each camera in FILE", CLI_FILE(&camera_path) },
-    { 0, "save-camera", "FILE", "also write the cameras that were used",
-      CLI_FILE(&camera_out_path) },
-    { 0, "view", "AZ,EL", "degrees round from the front, and above the horizon",
-      CLI_VECTOR(view_angles) },
-    { 0, "fov", "DEGREES", "vertical field of view", CLI_REAL(&fov, 0.1, 170) },
-    { 0, "up", "AXIS", "which way is up (z for STL, else y)", CLI_CHOICE(&up, up_axis_names) },
-    { 0, "samples", "N", "samples in a pixel; 1 turns anti-aliasing off",
-      CLI_INTEGER(&samples, 1, MAX_RENDER_SAMPLES) },
-    { 'b', "background", "COLOR", "an sRGB colour, or 'none' for an alpha channel",
-      CLI_COLOR(background) },
-    { 'd', "depth", "BITS",
-      "sRGB integers, or linear light (default 8, or float for a float format)",
-      CLI_CHOICE(&depth, depth_names) },
-    { 0, "crease", "DEGREES", "where the file has no normals, folds sharper than this stay sharp",
-      CLI_REAL(&crease, 0, 90) },
-    { 0, "point-size", "PIXELS", "width of a cloud's points (default: about their spacing)",
-      CLI_REAL(&point_size, 1, 256) },
-    { 0, "unlit", NULL, "show surface colours without lighting", CLI_FLAG(&unlit) },
+    { 0, "supersample", NULL, "shade every sample, not each face once in a pixel",
+      CLI_FLAG(&chosen.supersamples) },
+    { 0, "draw", "MODE", "how every object is drawn", CLI_CHOICE(&draw, draw_mode_names) },
+    { 0, "point-size", "PIXELS", "width of points (default: about a cloud's spacing)",
+      CLI_REAL(&point_size, 1, MAX_MARK_WIDTH) },
+    { 0, "line-width", "PIXELS", "width of lines (default 1)",
+      CLI_REAL(&line_width, 0.1, MAX_MARK_WIDTH) },
+    { 0, "line-color", "COLOR", "of a wireframe over its solid", CLI_COLOR(line_color) },
+    { 0, "cull", "FACES", "leave out these faces; fronts run anticlockwise",
+      CLI_CHOICE(&chosen.cull, cull_names) },
+    { 0, "visibility", "METHOD", "how the nearest surface is found",
+      CLI_CHOICE(&chosen.visibility, visibility_names) },
+    { 0, "depth-bits", "N", "a fixed-point z-buffer or w-buffer (default: floats; 24 for w)",
+      CLI_INTEGER(&chosen.depth_bits, 2, 24) },
+    { 0, "shadows", "METHOD", "how lights cast shadows",
+      CLI_CHOICE(&chosen.shadows, shadow_names) },
+    { 0, "shadow-size", "TEXELS", "a shadow map's side (default 2048, or less for many maps)",
+      CLI_INTEGER(&chosen.shadow_size, 32, MAX_SHADOW_SIDE) },
+    { 0, "shadow-bias", "TEXELS", "how far a surface is lifted out of its own shadow",
+      CLI_REAL(&chosen.shadow_bias, 0, 1000) },
+    { 0, "shadow-softness", "TEXELS", "radius of the percentage-closer filter; 0 turns it off",
+      CLI_REAL(&chosen.shadow_softness, 0, MAX_SHADOW_SOFTNESS) },
+    { 0, "shadow-warp", NULL, "give more of a shadow map to what is near the camera",
+      CLI_FLAG(&chosen.shadow_warp) },
+    { 0, "transparency", "METHOD", "how clear surfaces are combined",
+      CLI_CHOICE(&chosen.transparency, transparency_names) },
+    { 0, "mirrors", "N", "depth of mirrors in mirrors; 0 reflects only maps and the environment",
+      CLI_INTEGER(&chosen.bounces, 0, 8) },
     { 0 }
 };
 
-static const struct cli_tool tool = {
-    .name = "objrender",
-    .summary = "render a mesh or point cloud",
-    .example = "objrender --size 512x512 model.obj -o model.png",
-    .operands = "[MESH]...",
-    .options = options,
-};
-
-struct outputs {
-    struct sink pictures, cameras;
-};
-
-static struct render_settings settings_for(enum format format)
+/* The command line comes before what the scene's objects say. */
+static void restyle(struct scene *scene)
 {
-    bool wants_floats = is_float_format(format) || format == FORMAT_HDR;
-    struct render_settings settings = { .samples = samples,
-                                        .point_size = point_size,
-                                        .unlit = unlit };
-    settings.depth = depth >= 0 ? depth_values[depth] : wants_floats ? DEPTH_FLOAT : UINT8_MAX;
-    for (int c = 0; c < 4; c++)
-        settings.background[c] =
-            c < 3 ? srgb_decode((float)fmax(background[c], 0)) : (float)CLAMP(background[c], 0, 1);
-    return settings;
+    bool has[DRAW_POINTS + 1] = { 0 };
+    for (size_t i = 0; i < scene->instances.count; i++) {
+        struct object_style *style = &scene->instances.items[i].style;
+        enum geometry_kind kind = scene->instances.items[i].geometry->kind;
+        style->draw = draw >= 0 ? (enum draw_mode)draw : style->draw;
+        style->point_size = point_size ? (float)point_size : style->point_size;
+        style->line_width = line_width ? (float)line_width : style->line_width;
+        has[kind == GEOMETRY_POINTS  ? DRAW_POINTS
+            : kind == GEOMETRY_LINES ? DRAW_LINES
+                                     : style->draw] = true;
+    }
+    if (render_cli()->operand_count > 1)
+        return;
+    cli_only_with(&point_size, has[DRAW_POINTS], "to point clouds, and with --draw points");
+    cli_only_with(&line_width, has[DRAW_WIREFRAME] || has[DRAW_LINES], "to lines and wireframes");
+    cli_only_with(line_color, has[DRAW_WIREFRAME], "with --draw wireframe");
 }
 
-static void render_view(struct renderer *renderer, const struct camera *camera,
-                        struct outputs *outputs)
+static void *begin(struct scene *scene)
 {
-    struct lighting lighting = studio_lighting(camera);
-    struct source *picture = render_frame(renderer, camera, &lighting);
-    if (!renderer_saw_anything(renderer))
-        WARN_ONCE("frame %ld: the camera does not see the mesh; cameras look along +z",
-                  outputs->pictures.frame);
-    sink_image(&outputs->pictures, picture);
-    frame_end();
-    sink_end_frame(&outputs->pictures);
-    if (camera_out_path) {
-        camera_write(sink_output(&outputs->cameras), camera);
-        sink_end_frame(&outputs->cameras);
-    }
+    struct render_settings settings = chosen;
+    const void *map_options[] = { &chosen.shadow_size, &chosen.shadow_bias, &chosen.shadow_softness,
+                                  &chosen.shadow_warp };
+    for (int i = 0; i < COUNT(map_options); i++)
+        cli_only_with(map_options[i], settings.shadows == SHADOWS_MAP, "with --shadows map");
+    cli_only_with(&chosen.depth_bits, chosen.visibility != VISIBILITY_BSP,
+                  "to a z-buffer or w-buffer");
+    for (int c = 0; c < 3; c++)
+        settings.line_color[c] = srgb_decode((float)fmax(line_color[c], 0));
+    restyle(scene);
+    return renderer_new(scene, &settings);
 }
 
-static void render_cameras(struct renderer *renderer, struct outputs *outputs)
+static struct source *picture(void *renderer, const struct shot *shot, const struct film *film)
 {
-    struct camera_reader reader = camera_open(camera_path);
-    for (struct camera camera; camera_next(&reader, &camera);) {
-        if (camera_distorts(&camera))
-            fail_at(
-                reader.json.in->name, reader.json.object_line,
-                "lens distortion cannot be rasterised; remove \"dist\" for the undistorted view");
-        if (cli_given(&size))
-            camera_resize(&camera, size.width, size.height);
-        render_view(renderer, &camera, outputs);
-    }
+    return render_picture(renderer, shot, film);
 }
 
-static void render_mesh(const char *path, bool alone, struct outputs *outputs)
+static void find_hits(void *renderer, const struct shot *shot, struct hit_map *map)
 {
-    struct render_settings settings = settings_for(outputs->pictures.format);
-    struct model model = model_load(path, crease);
-    cli_only_with(&point_size, !alone || !model.mesh.triangle_count, "to point clouds");
-    cli_only_with(&crease, !alone || model.mesh.triangle_count, "to meshes with faces");
-    struct renderer *renderer = renderer_new(&model, &settings);
-    if (camera_path) {
-        render_cameras(renderer, outputs);
-    } else {
-        if (model.mesh.triangle_count && !mesh_has_area(&model.mesh))
-            fail_no_answer("%s: the mesh has no surface to show: its faces have no area", path);
-        struct camera camera = camera_with_fov(size.width, size.height, fov);
-        frame_mesh(&camera, &model.mesh, (struct view){ up, view_angles[0], view_angles[1] });
-        render_view(renderer, &camera, outputs);
-    }
+    render_hits(renderer, shot, map);
+}
+
+static bool saw_anything(void *renderer)
+{
+    return renderer_saw_anything(renderer);
+}
+
+static void end(void *renderer)
+{
     renderer_free(renderer);
-    model_free(&model);
 }
+
+static const struct render_tool tool = {
+    .cli = { .name = "objrender",
+             .summary = "rasterise a scene, a mesh or a point cloud",
+             .example = "objrender --size 512x512 model.obj -o model.png",
+             .operands = "[SCENE]...",
+             .options = options },
+    .default_samples = 4,
+    .max_samples = MAX_RENDER_SAMPLES,
+    .max_side = MAX_RENDER_SIDE,
+    .begin = begin,
+    .picture = picture,
+    .find_hits = find_hits,
+    .saw_anything = saw_anything,
+    .end = end,
+};
 
 int main(int argc, char **argv)
 {
-    struct cli cli = cli_parse(&tool, argc, argv);
-    cli_only_with(view_angles, !camera_path, "without --camera");
-    cli_only_with(&fov, !camera_path, "without --camera");
-    cli_only_with(&up, !camera_path, "without --camera");
-    cli_only_with(&camera_path, cli.operand_count <= 1, "to one mesh");
-    cli_check_depth(&cli, depth);
-    struct outputs outputs = { .pictures = cli_sink(&cli) };
-    if (camera_out_path)
-        outputs.cameras = sink_open(camera_out_path, FORMAT_JSON);
-    for (int i = 0; i < MAX(cli.operand_count, 1); i++)
-        render_mesh(cli.operand_count ? cli.operands[i] : "-", cli.operand_count <= 1, &outputs);
-    sink_close(&outputs.cameras);
-    sink_close(&outputs.pictures);
-    return STATUS_DONE;
+    return render_main(&tool, argc, argv);
 }

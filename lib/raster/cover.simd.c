@@ -1,24 +1,7 @@
 /* Coverage and depth. Edge functions are exact integers, and a sample on an edge belongs to the
  * triangle below it or to its right, so triangles that share an edge leave no gap and no overlap.
- * Of two primitives at one depth the earlier wins. Both sides of a triangle are drawn. */
+ * Of two primitives at one depth the earlier wins. */
 #include "raster/blocks.h"
-
-/* The blocks of a tile that a box touches, and the pixel at their top left. */
-struct block_range {
-    int first, across, down, x, y;
-};
-
-ALWAYS_INLINE struct block_range blocks_under(const struct tile *tile, struct pixel_box box)
-{
-    unsigned left = (unsigned)(box.left - tile->box.left) / BLOCK_WIDTH,
-             top = (unsigned)(box.top - tile->box.top) / BLOCK_HEIGHT;
-    return (struct block_range){
-        (int)(top * BLOCKS_ACROSS + left),
-        (int)((unsigned)(box.right - tile->box.left) / BLOCK_WIDTH - left + 1),
-        (int)((unsigned)(box.bottom - tile->box.top) / BLOCK_HEIGHT - top + 1),
-        tile->box.left + (int)left * BLOCK_WIDTH, tile->box.top + (int)top * BLOCK_HEIGHT
-    };
-}
 
 ALWAYS_INLINE void test_depth(const struct tile *tile, int block, vint covered, vfloat nearness,
                               uint32_t primitive)
@@ -28,24 +11,6 @@ ALWAYS_INLINE void test_depth(const struct tile *tile, int block, vint covered, 
     vint wins = covered & (nearness > *held);
     *held = vselect(wins, nearness, *held);
     *owner = vselect_int(wins, (vint){ 0 } + (int32_t)primitive, *owner);
-}
-
-/* An edge function at the range's corner, and its change for each subpixel in x and y. */
-struct edge_function {
-    int64_t value;
-    int32_t dx, dy;
-};
-
-/* `flip` is -1 to reverse the edge, or 0. */
-ALWAYS_INLINE struct edge_function edge_from(const struct screen_vertex *from,
-                                             const struct screen_vertex *to, int32_t flip,
-                                             struct block_range range)
-{
-    int32_t dx = ((from->y - to->y) ^ flip) - flip, dy = ((to->x - from->x) ^ flip) - flip;
-    bool owns_ties = 2 * dx + (dy > 0) > 0;
-    return (struct edge_function){ (int64_t)dx * (range.x * SUBPIXEL - from->x) +
-                                       (int64_t)dy * (range.y * SUBPIXEL - from->y) - !owns_ties,
-                                   dx, dy };
 }
 
 /* From pixel to pixel the function changes by multiples of SUBPIXEL, so its sign survives the
@@ -60,7 +25,7 @@ ALWAYS_INLINE void cover_triangle(const struct sample_pattern *pattern, const st
                                   const struct screen_vertex *a, const struct screen_vertex *b,
                                   const struct screen_vertex *c, uint32_t primitive)
 {
-    int64_t area = (int64_t)(b->x - a->x) * (c->y - a->y) - (int64_t)(b->y - a->y) * (c->x - a->x);
+    int64_t area = screen_area(a, b, c);
     struct pixel_box box = pixels_sampling(triangle_extent(a, b, c), pattern, tile->box);
     if (area == 0 || is_empty(box))
         return;
@@ -108,61 +73,75 @@ ALWAYS_INLINE void cover_triangle(const struct sample_pattern *pattern, const st
 }
 
 /* Clipped again for each tile: such triangles are few, and bins stay small. */
-static __attribute__((noinline)) void cover_clipped(const struct renderer *renderer,
-                                                    const struct tile *tile, uint32_t triangle)
+static __attribute__((noinline)) void cover_clipped(const struct tile *tile,
+                                                    const struct draw *draw, uint32_t primitive)
 {
     struct screen_vertex polygon[MAX_CLIPPED_CORNERS];
-    int count = clip_triangle(renderer, triangle, polygon);
+    int count = clip_primitive(&tile->view->pass, draw,
+                               draw->mesh->triangles[primitive - draw->first], 3, polygon);
     for (int i = 2; i < count; i++)
-        cover_triangle(&renderer->pattern, tile, &polygon[0], &polygon[i - 1], &polygon[i],
-                       triangle);
+        cover_triangle(tile->pattern, tile, &polygon[0], &polygon[i - 1], &polygon[i], primitive);
 }
 
-static void cover_point(const struct renderer *renderer, const struct tile *tile, uint32_t index)
+static void cover_point(const struct tile *tile, const struct screen_vertex *point, int radius,
+                        uint32_t primitive)
 {
-    const struct screen_vertex *point = &renderer->vertices[index];
-    const struct sample_pattern *pattern = &renderer->pattern;
-    int radius = point_radius(&renderer->projection, point);
-    struct block_range range =
-        blocks_under(tile, pixels_sampling(point_extent(point, radius), pattern, tile->box));
-    for (int s = 0; s < pattern->count; s++) {
-        for (int j = 0; j < range.down; j++) {
-            vfloat y = vto_float((BLOCK_Y + range.y + j * BLOCK_HEIGHT) * SUBPIXEL +
-                                 (pattern->y[s] - point->y));
-            for (int i = 0; i < range.across; i++) {
-                vfloat x = vto_float((BLOCK_X + range.x + i * BLOCK_WIDTH) * SUBPIXEL +
-                                     (pattern->x[s] - point->x));
-                test_depth(tile, s * TILE_BLOCKS + range.first + j * BLOCKS_ACROSS + i,
-                           x * x + y * y <= (float)radius * (float)radius, vsplat(point->nearness),
-                           index);
-            }
-        }
-    }
+    const struct sample_pattern *pattern = tile->pattern;
+    struct pixel_box box = pixels_sampling(point_extent(point, radius), pattern, tile->box);
+    if (is_empty(box))
+        return;
+    struct block_range range = blocks_under(tile, box);
+    for (int s = 0; s < pattern->count; s++)
+        for (int j = 0; j < range.down; j++)
+            for (int i = 0; i < range.across; i++)
+                test_depth(
+                    tile, s * TILE_BLOCKS + range.first + j * BLOCKS_ACROSS + i,
+                    within_disc(point, radius,
+                                (BLOCK_X + range.x + i * BLOCK_WIDTH) * SUBPIXEL + pattern->x[s],
+                                (BLOCK_Y + range.y + j * BLOCK_HEIGHT) * SUBPIXEL + pattern->y[s]),
+                    vsplat(point->nearness), primitive);
 }
 
-void PER_ISA(cover_tile)(const struct renderer *renderer, const struct tile *shared,
-                         const uint32_t *primitives, size_t count)
+static void cover_triangles(const struct tile *shared, const struct draw *draw,
+                            const uint32_t *primitives, size_t count)
 {
     enum { AHEAD = 8 }; /* a tile's triangles lie scattered through the mesh */
     const struct tile tile = *shared;
-    const struct screen_vertex *vertices = renderer->vertices;
-    uint32_t(*triangles)[3] = renderer->model->mesh.triangles;
+    const struct screen_vertex *vertices = tile.view->pass.vertices + draw->first_vertex;
+    uint32_t(*triangles)[3] = draw->mesh->triangles, first = draw->first;
     for (size_t i = 0; i < count; i++) {
-        if (!triangles) {
-            cover_point(renderer, &tile, primitives[i]);
-            continue;
-        }
         if (i + 2 * (size_t)AHEAD < count) {
-            __builtin_prefetch(triangles[primitives[i + 2 * (size_t)AHEAD]]);
+            __builtin_prefetch(triangles[primitives[i + 2 * (size_t)AHEAD] - first]);
             UNROLLED_FOR (int c = 0; c < 3; c++)
-                __builtin_prefetch(&vertices[triangles[primitives[i + AHEAD]][c]]);
+                __builtin_prefetch(&vertices[triangles[primitives[i + AHEAD] - first][c]]);
         }
-        const uint32_t *corners = triangles[primitives[i]];
+        const uint32_t *corners = triangles[primitives[i] - first];
         const struct screen_vertex *a = &vertices[corners[0]], *b = &vertices[corners[1]],
                                    *c = &vertices[corners[2]];
         if ((a->outside | b->outside | c->outside) & NEEDS_CLIPPING)
-            cover_clipped(renderer, &tile, primitives[i]);
+            cover_clipped(shared, draw, primitives[i]);
         else
-            cover_triangle(&renderer->pattern, &tile, a, b, c, primitives[i]);
+            cover_triangle(tile.pattern, &tile, a, b, c, primitives[i]);
+    }
+}
+
+void PER_ISA(cover_plain)(const struct tile *tile, struct primitive_list list)
+{
+    const struct pass *pass = &tile->view->pass;
+    for (size_t done = 0, end; done < list.count; done = end) {
+        const struct draw *draw = search_draws(pass, list.items[done]);
+        uint32_t past = draw->first + draw->count;
+        for (end = list.items[list.count - 1] < past ? list.count : done;
+             end < list.count && list.items[end] < past;)
+            end++;
+        if (draw->kind == TRIANGLES)
+            cover_triangles(tile, draw, list.items + done, end - done);
+        else if (draw->kind != POINTS)
+            PER_ISA(cover_any)(tile, (struct primitive_list){ list.items + done, end - done });
+        for (size_t i = done; i < end && draw->kind == POINTS; i++) {
+            const struct screen_vertex *point =
+                &pass->vertices[draw->first_vertex + list.items[i] - draw->first];
+            cover_point(tile, point, point_radius(draw, point), list.items[i]);
+        }
     }
 }

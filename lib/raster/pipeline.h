@@ -1,163 +1,174 @@
-/* Private to lib/raster: what the stages hand each other. */
+/* Private to lib/raster: what lasts for a renderer, a frame and a view. */
 #pragma once
 
-#include "base/isa.h"
-#include "raster/render.h"
+#include "raster/pass.h"
 
-enum {
-    SUBPIXEL_BITS = 8,
-    SUBPIXEL = 1 << SUBPIXEL_BITS,
-    /* Pixels each way from the picture's centre. Within this, edge steps need 23 bits, and an edge
-     * function across a tile fits 32. */
-    GUARD_BAND = 16000,
-    TILE_WIDTH = 64,
-    TILE_HEIGHT = 32,
-    TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT,
-    MAX_CLIPPED_CORNERS = 8,
-    NOTHING = -1 /* the primitive at a sample that shows the background */
+/* Where a primitive's samples go. */
+enum treatment {
+    SOLID = 1,  /* the nearest wins */
+    HOLED = 2,  /* the same, where its alpha allows */
+    CLEAR = 4,  /* blended over those two */
+    CUSTOM = 8, /* through its object's own tests and operations, before CLEAR */
 };
 
-enum outside {
-    OUTSIDE_LEFT = 1,
-    OUTSIDE_RIGHT = 2,
-    OUTSIDE_TOP = 4,
-    OUTSIDE_BOTTOM = 8,
-    OUTSIDE_NEAR = 16,
-    OUTSIDE_VIEW = 31, /* a triangle whose corners share one of these is unseen */
-    NEEDS_CLIPPING = 32
+struct material_facts {
+    enum treatment treatment;
+    bool alpha_varies, is_glossy, reflects;
+    unsigned uses; /* as material_uses */
 };
 
-/* x and y are in subpixels from the picture's top-left corner, so pixel centres lie at halves. */
-struct screen_vertex {
-    int32_t x, y;
-    float nearness; /* 1 / depth, which is linear on the screen */
-    int32_t outside;
+/* A point, spot or directional light. */
+struct lamp {
+    struct scene_light light;
+    struct shadow_map *map; /* or NULL */
+    int shadow_bit;         /* in the stencil of volumes and planar shadows, or -1 */
 };
 
-/* Pixels, with both ends included. */
-struct pixel_box {
-    int left, top, right, bottom;
+/* The faces of one instance that have one material. */
+struct part {
+    const struct instance *instance;
+    int material;
+    struct bounds bounds;
+    bool is_flat;
+    double plane[4];
+    struct environment *surroundings; /* as seen from its middle, or NULL */
 };
 
-struct bin_entry {
+struct part_list {
+    LIST(struct part) parts;
+};
+
+/* A triangle, or what the cuts of a BSP tree leave of it. */
+struct piece {
     uint32_t primitive;
-    uint16_t first_tile, last_tile;
+    int32_t cut; /* twice the last cut's index, plus 1 for its far side; or -1 */
+    struct pixel_box box;
 };
 
-struct bin {
-    LIST(struct bin_entry) entries;
+struct screen_cut {
+    double line[3];  /* on pixel coordinates; not negative on the near side */
+    int32_t earlier; /* as piece.cut */
 };
 
-struct sample_pattern {
-    int count;
-    int x[MAX_RENDER_SAMPLES], y[MAX_RENDER_SAMPLES]; /* subpixels from the pixel's corner */
-    int least, most;                                  /* of all those */
+struct paint_order {
+    LIST(struct piece) pieces; /* from back to front */
+    struct screen_cut *cuts;
 };
 
-/* Lengths are divided by the scene's size, so that any unit suits floats. */
-struct projection {
-    int width, height;
-    float eye[3], per_unit;
-    float to_screen[3][3]; /* (position - eye) * per_unit to (x, y, 1) * depth, from the centre */
-    float to_ray[3][3];    /* (x, y, 1) to a pixel's ray, by OpenCV's pixel coordinates */
-    float near;
-    float depth_range[2]; /* of the bounding box, for shading bare points */
-    float point_radius;   /* in subpixels; times nearness where `points_shrink` */
-    bool points_shrink;
+/* The triangles of a pass that darken samples for one lamp. */
+struct stencil_pass {
+    struct pass pass;
+    int count_at_eye;
+};
+
+struct mirror_image {
+    const struct part *part;
+    struct pixel_box window;
+    const struct source *light; /* float RGB, loaded */
+};
+
+/* A pass, and what else its tiles need. */
+struct view {
+    const struct renderer *renderer;
+    struct pass pass;
+    unsigned treatments; /* that its draws may have */
+    struct film film;
+    struct window window; /* of the film, with its filter's margin */
+    int channels;
+    float background[4]; /* premultiplied */
+    bool supersamples, shows_sky;
+    struct paint_order opaque_order, clear_order;
+    LIST(struct stencil_pass) stencils; /* by shadow bit */
+    LIST(struct mirror_image) mirrors;
 };
 
 struct renderer {
-    const struct model *model;
+    const struct scene *scene;
     struct render_settings settings;
-    struct sample_pattern pattern;
-    struct projection projection;
-    struct lighting lighting;
-    struct screen_vertex *vertices;
-    /* Primitives are binned in chunks; bins[chunk * band_count + band] keeps their order. */
-    struct bin *bins;
-    size_t chunk_size;
-    int chunk_count, band_count;
-    uint8_t *background_row; /* one tile wide, as stored */
+    struct material_facts *materials;
+    const struct shot *shot;
+    struct bounds bounds;
+    bool is_still; /* the instances are where they were in the last picture */
+    LIST(struct lamp) lamps;
+    LIST(struct shadow_map *) maps; /* by lamp; kept while nothing changes */
+    struct volumes *volumes;
+    struct part_list floors, reflectors;
+    struct bsp_tree *opaque_tree, *clear_tree;
+    float backdrop[3]; /* what a mirror shows where there is nothing */
+    struct view view;  /* the camera's */
+    /* The view is of these, and hits may reuse it. */
+    const struct instance *instances;
+    long frame;
+    bool saw_anything;
 };
 
-struct sample_pattern make_sample_pattern(int count);
-
-typedef void project_fn(void *renderer, size_t begin, size_t end);
-ISA_DECLARE(project_fn, project_vertices);
-
-/* The part of a triangle inside the guard band, as a convex polygon; returns its corner count. */
-int clip_triangle(const struct renderer *renderer, uint32_t triangle,
-                  struct screen_vertex polygon[MAX_CLIPPED_CORNERS]);
-
-void bin_primitives(struct renderer *renderer);
-void free_bins(struct renderer *renderer);
-
-/* The pixels that have a sample inside a box of subpixels, held to `limit`. May be empty. */
-static inline struct pixel_box pixels_sampling(struct pixel_box subpixels,
-                                               const struct sample_pattern *pattern,
-                                               struct pixel_box limit)
+static inline enum treatment treatment_of(const struct renderer *renderer,
+                                          const struct instance *instance, int material)
 {
-    int before = SUBPIXEL - 1 - pattern->most;
-    return (struct pixel_box){
-        MAX((subpixels.left + before) >> SUBPIXEL_BITS, limit.left),
-        MAX((subpixels.top + before) >> SUBPIXEL_BITS, limit.top),
-        MIN((subpixels.right - pattern->least) >> SUBPIXEL_BITS, limit.right),
-        MIN((subpixels.bottom - pattern->least) >> SUBPIXEL_BITS, limit.bottom)
-    };
+    if (instance->style.pipeline && instance->style.pipeline->acts_on_fragments)
+        return CUSTOM;
+    enum treatment own = renderer->materials[material].treatment;
+    bool has_relief = instance->faces_camera && renderer->scene->materials.items[material].relief;
+    return has_relief ? HOLED : own;
 }
 
-static inline bool is_empty(struct pixel_box box)
+static inline enum treatment treatment_at(const struct view *view, const struct draw *draw,
+                                          uint32_t primitive)
 {
-    return ((box.right - box.left) | (box.bottom - box.top)) < 0;
+    return treatment_of(view->renderer, draw->instance, material_at(draw, primitive));
 }
 
-static inline struct pixel_box triangle_extent(const struct screen_vertex *a,
-                                               const struct screen_vertex *b,
-                                               const struct screen_vertex *c)
+/* The run of the scene's materials that an instance may show; returns its length. */
+static inline int materials_of(const struct instance *instance, int *first)
 {
-    return (struct pixel_box){ MIN(MIN(a->x, b->x), c->x), MIN(MIN(a->y, b->y), c->y),
-                               MAX(MAX(a->x, b->x), c->x), MAX(MAX(a->y, b->y), c->y) };
+    const struct geometry *geometry = instance->geometry;
+    *first = instance->style.material >= 0 ? instance->style.material : geometry->first_material;
+    return instance->style.material < 0 && geometry->mesh.material_of
+               ? geometry->mesh.material_count
+               : 1;
 }
 
-static inline int point_radius(const struct projection *projection,
-                               const struct screen_vertex *point)
-{
-    /* At least this wide, a disc always holds a pixel's centre. */
-    float radius = projection->point_radius * point->nearness;
-    return (int)(projection->points_shrink ? CLAMP(radius, 0.71F * SUBPIXEL, 5.0F * SUBPIXEL)
-                                           : projection->point_radius);
-}
+/* The treatments of all the materials that an instance may show. */
+unsigned treatments_of(const struct renderer *renderer, const struct instance *instance);
 
-static inline struct pixel_box point_extent(const struct screen_vertex *point, int radius)
-{
-    return (struct pixel_box){ point->x - radius, point->y - radius, point->x + radius,
-                               point->y + radius };
-}
+/* The picture of a projection, on the film's region. A reflection leaves out the part that it is
+ * for. The view must last while the picture is read. */
+struct source *view_picture(struct view *view, const struct renderer *renderer,
+                            const struct projection *projection, const struct film *film,
+                            const struct part *hidden, int bounces);
+void view_free(struct view *view);
 
-/* One plane of TILE_PIXELS for each sample. A plane is in blocks of one vector, 4 pixels wide,
- * since a small triangle touches fewer squarish blocks than runs of a row. */
-struct tile {
-    struct pixel_box box;
-    float *nearness;
-    int32_t *primitives;
-};
-
-typedef void cover_fn(const struct renderer *renderer, const struct tile *tile,
-                      const uint32_t *primitives, size_t count);
-ISA_DECLARE(cover_fn, cover_tile);
-
-/* What is seen of one primitive in one pixel. Arrays are padded to whole vectors. */
-enum { MAX_FRAGMENTS = 256 };
-struct fragments {
-    int count;
-    int32_t primitive[MAX_FRAGMENTS + MAX_LANES];
-    int32_t pixel[MAX_FRAGMENTS + MAX_LANES]; /* y * TILE_WIDTH + x in the tile */
-    float coverage[MAX_FRAGMENTS + MAX_LANES];
-    float color[3][MAX_FRAGMENTS + MAX_LANES];
-};
-
-typedef void shade_fn(const struct renderer *renderer, const struct tile *tile,
-                      struct fragments *fragments);
-ISA_DECLARE(shade_fn, shade_fragments);
-
+/* Their state is a struct view, or for the last two a struct plane_job. */
 ISA_DECLARE(band_fn, render_band);
+ISA_DECLARE(band_fn, find_hits_band);
+ISA_DECLARE(band_fn, find_nearness_band);
+
+struct plane_job {
+    const struct view *view;
+    struct pixel_box window;
+    void *out; /* struct pixel_hit or float, by pixel of the window */
+};
+
+/* parts.c: those of triangles for which `wanted` holds. */
+void find_parts(struct part_list *list, const struct renderer *renderer,
+                bool (*wanted)(const struct renderer *renderer, const struct instance *instance,
+                               int material));
+void world_triangle(double corners[3][3], const struct instance *instance, size_t triangle);
+/* With a unit normal. False if the triangle has no area. */
+bool plane_through(double plane[4], const double corners[3][3]);
+
+/* order.c, bsp.c */
+void order_view(struct view *view);
+struct bsp_tree *bsp_build(const struct renderer *renderer, unsigned treatments);
+void bsp_order(struct paint_order *order, const struct bsp_tree *tree, const struct view *view);
+void bsp_free(struct bsp_tree *tree);
+
+/* blend.c: joins straight RGBA to the premultiplied samples that `mask` picks. */
+void blend_fragment(float (*samples)[4], uint64_t mask, const float source[4],
+                    const struct pipeline_state *state, float ceiling);
+
+/* reflection.c */
+void find_reflectors(struct renderer *renderer);
+void capture_surroundings(struct renderer *renderer);
+void render_mirrors(struct view *view, int bounces);
+void free_reflections(struct renderer *renderer);

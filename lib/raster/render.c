@@ -1,109 +1,239 @@
-#include "base/fail.h"
-#include "base/threads.h"
-#include "math/vector3.h"
-#include "raster/film.h"
+#include "filter/crop.h"
+#include "raster/shadow.h"
 
-/* Of the distance to the scene's far side. Depth is stored as a float reciprocal, whose relative
- * precision is the same everywhere, so a close near plane costs nothing. */
-static const float NEAR_PLANE = 1e-6F;
+const char *const visibility_names[] = { "z-buffer", "w-buffer", "bsp", NULL };
+const char *const shadow_names[] = { "none", "map", "z-fail", "z-pass", "planar", NULL };
+const char *const transparency_names[] = { "peel", "bsp", "sorted", "convex", "stipple", NULL };
 
-static struct image_info picture_of(const struct render_settings *settings, int width, int height)
+static bool is_black(const float color[3])
 {
-    struct image_info info =
-        picture_info(width, height, settings->background[3] < 1 ? 4 : 3, settings->depth);
-    info.kind = settings->depth == DEPTH_FLOAT ? KIND_RADIANCE : KIND_PICTURE;
-    return info;
+    return !(color[0] > 0 || color[1] > 0 || color[2] > 0);
 }
 
-struct renderer *renderer_new(const struct model *model, const struct render_settings *settings)
+static struct material_facts facts_of(const struct scene_material *material, int transparency)
+{
+    struct scene_material opaque = *material;
+    opaque.opacity = 1;
+    bool has_holes = material->alpha_cutoff > 0 || transparency == TRANSPARENCY_STIPPLE;
+    return (struct material_facts){
+        .treatment = !material_has_alpha(material) ? SOLID
+                     : has_holes                   ? HOLED
+                                                   : CLEAR,
+        .alpha_varies = material_has_alpha(&opaque) || material->alpha_cutoff > 0,
+        .is_glossy = material->model != MODEL_LAMBERT && !is_black(material->specular),
+        .reflects = !is_black(material->reflect),
+        .uses = material_uses(material),
+    };
+}
+
+struct renderer *renderer_new(struct scene *scene, const struct render_settings *settings)
 {
     struct renderer *renderer = xcalloc(1, sizeof *renderer);
-    renderer->model = model;
+    renderer->scene = scene;
     renderer->settings = *settings;
-    renderer->pattern = make_sample_pattern(settings->samples);
-    renderer->vertices = buffer_alloc(model->mesh.vertex_count * sizeof(struct screen_vertex));
-
-    struct image_info row = picture_of(settings, TILE_WIDTH, 1);
-    float light[4 * TILE_WIDTH + MAX_LANES] = { 0 };
-    fill_with_background(light, settings, row.channels);
-    renderer->background_row = xmalloc(row_bytes(&row));
-    develop_pixels(renderer->background_row, light, TILE_WIDTH, &row);
+    renderer->frame = -1;
+    renderer->materials = xcalloc(scene->materials.count + 1, sizeof *renderer->materials);
+    for (size_t i = 0; i < scene->materials.count; i++)
+        renderer->materials[i] = facts_of(&scene->materials.items[i], settings->transparency);
+    for (size_t i = 0; i < scene->instances.count; i++)
+        geometry_mesh(scene->instances.items[i].geometry);
     return renderer;
 }
 
 void renderer_free(struct renderer *renderer)
 {
-    free_bins(renderer);
-    buffer_free(renderer->vertices);
-    free(renderer->background_row);
+    view_free(&renderer->view);
+    free_shadows(renderer);
+    free_reflections(renderer);
+    bsp_free(renderer->opaque_tree);
+    bsp_free(renderer->clear_tree);
+    free(renderer->lamps.items);
+    free(renderer->materials);
     free(renderer);
 }
 
-/* Discs about as wide as the gaps between points that are spread over a surface. */
-static void size_points(struct projection *view, const struct renderer *renderer,
-                        const struct camera *camera)
+unsigned treatments_of(const struct renderer *renderer, const struct instance *instance)
 {
-    const struct mesh *mesh = &renderer->model->mesh;
-    double spacing = mesh_size(mesh) * view->per_unit / sqrt((double)mesh->vertex_count);
-    view->points_shrink = renderer->settings.point_size == 0;
-    view->point_radius =
-        (float)(SUBPIXEL * (view->points_shrink ? 0.7 * spacing * camera->K[1][1]
-                                                : renderer->settings.point_size / 2));
+    unsigned all = 0;
+    for (int first, m = materials_of(instance, &first); m-- > 0;)
+        all |= treatment_of(renderer, instance, first + m);
+    return all;
 }
 
-static struct projection make_projection(const struct renderer *renderer,
-                                         const struct camera *camera)
+static void view_begin(struct view *view, const struct renderer *renderer,
+                       const struct projection *projection, struct pixel_box window,
+                       const struct sample_pattern *pattern, const struct part *hidden)
 {
-    const struct mesh *mesh = &renderer->model->mesh;
-    struct projection view = { .width = camera->width,
-                               .height = camera->height,
-                               .near = NEAR_PLANE };
-    double eye[3], to_center[3], project[3][3], unproject[3][3], half_depth = 0;
-    camera_position(camera, eye);
-    camera_matrices(camera, project, unproject);
-    const double center[3] = { (camera->width - 1) / 2.0, (camera->height - 1) / 2.0, 0 };
-    for (int i = 0; i < 3; i++) {
-        view.eye[i] = (float)(eye[i] - mesh->origin[i]);
-        to_center[i] = ((double)mesh->low[i] + mesh->high[i]) / 2 - view.eye[i];
-        half_depth += fabs(camera->R[2][i]) * ((double)mesh->high[i] - mesh->low[i]) / 2;
-        for (int j = 0; j < 3; j++) {
-            view.to_screen[i][j] = (float)(project[i][j] - center[i] * project[2][j]);
-            view.to_ray[i][j] = (float)unproject[i][j];
-        }
+    view->renderer = renderer;
+    view->treatments = 0;
+    pass_begin(&view->pass, projection, window, pattern);
+    for (size_t i = 0; i < renderer->shot->instance_count; i++) {
+        const struct instance *instance = &renderer->shot->instances[i];
+        const struct pipeline_state *state = instance->style.pipeline;
+        struct draw *draw = pass_add(&view->pass, instance, NULL, NULL);
+        if (!draw)
+            continue;
+        draw->cull = state && state->cull ? state->cull : renderer->settings.cull;
+        if (hidden && hidden->instance == instance)
+            draw->hidden_material = hidden->material;
+        view->treatments |= treatments_of(renderer, instance);
     }
-    view.per_unit =
-        (float)(1 / fmax(sqrt(dot3(to_center, to_center)) + mesh_size(mesh) / 2, 1e-36));
-    for (int i = 0; i < 2; i++)
-        view.depth_range[i] =
-            (float)((dot3(camera->R[2], to_center) + (2 * i - 1) * half_depth) * view.per_unit) +
-            (float)i * 1e-3F;
-    size_points(&view, renderer, camera);
-    return view;
+    pass_finish(&view->pass);
 }
 
-struct source *render_frame(struct renderer *renderer, const struct camera *camera,
-                            const struct lighting *lighting)
+/* Bands lie where they do in the whole picture. */
+static struct source *tiled_source(struct view *view, struct image_info info, struct window window)
 {
-    if (MAX(camera->width, camera->height) > MAX_RENDER_SIDE)
-        fail("a picture of %dx%d is past the renderer's limit of %d a side", camera->width,
-             camera->height, MAX_RENDER_SIDE);
-    renderer->projection = make_projection(renderer, camera);
-    renderer->lighting = *lighting;
-    parallel_ranges(renderer->model->mesh.vertex_count, 1 << 15, ISA_PICK(project_vertices),
-                    renderer);
-    bin_primitives(renderer);
-    return source_new(
-        &(struct stage){ .info = picture_of(&renderer->settings, camera->width, camera->height),
-                         .run = ISA_PICK(render_band),
-                         .state = renderer,
-                         .band_rows = TILE_HEIGHT,
-                         .costly = true });
+    int above = window.y % TILE_HEIGHT;
+    info.width = window.width;
+    info.height = above + window.height;
+    struct source *bands = source_new(&(struct stage){ .info = info,
+                                                       .run = ISA_PICK(render_band),
+                                                       .state = view,
+                                                       .band_rows = TILE_HEIGHT,
+                                                       .costly = true });
+    return crop(bands, 0, above, window.width, window.height, EDGE_ZERO, NULL);
+}
+
+struct source *view_picture(struct view *view, const struct renderer *renderer,
+                            const struct projection *projection, const struct film *film,
+                            const struct part *hidden, int bounces)
+{
+    bool is_filtered = film->filter != FILM_BOX;
+    struct window window = is_filtered ? film_sampled_window(film) : film->region;
+    const struct environment *environment = renderer->scene->environment;
+    bool shows_environment = environment && (hidden || renderer->scene->shows_environment);
+    view->film = *film;
+    view->window = window;
+    view->shows_sky = shows_environment && environment->map.pixels;
+    for (int c = 0; c < 4; c++) {
+        float plain = film->background[3] * (c < 3 ? film->background[c] : 1);
+        view->background[c] = !shows_environment ? plain
+                              : c == 3           ? 1
+                                                 : (float)!view->shows_sky * environment->color[c];
+    }
+    view->supersamples =
+        renderer->settings.supersamples || is_filtered || film->pattern == PATTERN_STOCHASTIC;
+    struct sample_pattern pattern = sample_pattern_of(&view->film);
+    view_begin(view, renderer, projection, box_of_window(window), &pattern, hidden);
+    order_view(view);
+    add_stencil_shadows(view);
+    view->mirrors.count = 0;
+    if (bounces > 0)
+        render_mirrors(view, bounces);
+    struct image_info info = film_info(film);
+    view->channels = info.channels;
+    if (!is_filtered)
+        return tiled_source(view, info, window);
+    info = (struct image_info){ .channels = info.channels * film->samples,
+                                .type = SAMPLE_FLOAT,
+                                .maxval = 1,
+                                .kind = KIND_DATA };
+    return film_developed(film, film_reconstruct(film, tiled_source(view, info, window)));
+}
+
+void view_free(struct view *view)
+{
+    pass_free(&view->pass);
+    for (size_t i = 0; i < view->stencils.count; i++)
+        pass_free(&view->stencils.items[i].pass);
+    free(view->stencils.items);
+    free(view->mirrors.items);
+    free(view->opaque_order.pieces.items);
+    free(view->opaque_order.cuts);
+    free(view->clear_order.pieces.items);
+    free(view->clear_order.cuts);
+}
+
+static void gather_lamps(struct renderer *renderer)
+{
+    renderer->lamps.count = 0;
+    for (int i = 0; i < renderer->shot->light_count; i++) {
+        const struct scene_light *light = &renderer->shot->lights[i];
+        bool is_area = light->type == LIGHT_AREA;
+        for (int k = 0; k < (is_area ? light->points * light->points : 1); k++)
+            *LIST_ADD(renderer->lamps) =
+                (struct lamp){ is_area ? area_light_point(light, k) : *light, NULL, -1 };
+    }
+}
+
+static void take_shot(struct renderer *renderer, const struct shot *shot)
+{
+    renderer->shot = shot;
+    renderer->bounds = shot_bounds(shot);
+    for (size_t i = 0; i < shot->instance_count; i++)
+        geometry_mesh(shot->instances[i].geometry);
+}
+
+static void update_tree(struct bsp_tree **tree, const struct renderer *renderer,
+                        unsigned treatments)
+{
+    if (*tree && renderer->is_still)
+        return;
+    bsp_free(*tree);
+    *tree = bsp_build(renderer, treatments);
+}
+
+struct source *render_picture(struct renderer *renderer, const struct shot *shot,
+                              const struct film *film)
+{
+    const struct render_settings *settings = &renderer->settings;
+    const struct environment *environment = renderer->scene->environment;
+    take_shot(renderer, shot);
+    renderer->is_still = !shot->moves;
+    for (size_t i = 0; i < shot->instance_count; i++)
+        renderer->is_still &= !shot->instances[i].faces_camera;
+    for (int c = 0; c < 3; c++)
+        renderer->backdrop[c] =
+            environment ? environment->color[c] : film->background[c] * film->background[3];
+    gather_lamps(renderer);
+    if (settings->visibility == VISIBILITY_BSP)
+        update_tree(&renderer->opaque_tree, renderer, SOLID | HOLED);
+    if (settings->transparency == TRANSPARENCY_BSP)
+        update_tree(&renderer->clear_tree, renderer, CLEAR);
+    if (settings->bounces)
+        find_reflectors(renderer);
+    if (settings->shadows)
+        prepare_shadows(renderer);
+    capture_surroundings(renderer);
+    struct projection projection = projection_of(&shot->camera, &renderer->bounds);
+    struct source *picture =
+        view_picture(&renderer->view, renderer, &projection, film, NULL, settings->bounces);
+    renderer->frame = shot->frame;
+    renderer->instances = shot->instances;
+    renderer->saw_anything = bins_hold_anything(&renderer->view.pass);
+    return picture;
+}
+
+static bool view_serves(const struct renderer *renderer, const struct projection *projection,
+                        struct pixel_box window)
+{
+    const struct pass *pass = &renderer->view.pass;
+    struct pixel_box common = box_within(window, pass->window);
+    bool same = renderer->frame == renderer->shot->frame &&
+                renderer->instances == renderer->shot->instances &&
+                memcmp(&common, &window, sizeof window) == 0 &&
+                projection->width == pass->view.width && projection->height == pass->view.height;
+    for (int i = 0; i < 4 * ROWS; i++)
+        same &= projection->rows[i / 4][i % 4] == pass->view.rows[i / 4][i % 4] &&
+                projection->origin[i % 3] == pass->view.origin[i % 3];
+    return same;
+}
+
+void render_hits(struct renderer *renderer, const struct shot *shot, struct hit_map *map)
+{
+    take_shot(renderer, shot);
+    struct projection projection = projection_of(&shot->camera, &renderer->bounds);
+    struct plane_job job = { &renderer->view, box_of_window(map->window), map->hits };
+    if (!view_serves(renderer, &projection, job.window)) {
+        struct sample_pattern center = sample_pattern_of(NULL);
+        view_begin(&renderer->view, renderer, &projection, job.window, &center, NULL);
+        renderer->frame = -1;
+    }
+    scan_bands(job.window, ISA_PICK(find_hits_band), &job);
 }
 
 bool renderer_saw_anything(const struct renderer *renderer)
 {
-    for (int i = 0; i < renderer->chunk_count * renderer->band_count; i++)
-        if (renderer->bins[i].entries.count)
-            return true;
-    return false;
+    return renderer->saw_anything;
 }

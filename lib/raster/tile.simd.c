@@ -1,166 +1,197 @@
-/* One band of the picture, a tile at a time. */
-#include "raster/blocks.h"
-#include "raster/film.h"
+/* One band of a picture, a map of hits or a shadow map, a tile at a time. */
+#include "raster/fragments.h"
 
-struct tile_lists {
-    size_t *start; /* by tile, and one more */
-    uint32_t *primitives;
-};
-
-struct workspace {
+struct band {
     const struct source *picture;
-    const struct renderer *renderer;
-    struct tile tile;
-    struct fragments fragments;
-    float background[4]; /* premultiplied */
-    float *light;        /* by pixel, interleaved */
-    float *blank_row;
+    struct tile_light light;
+    struct band_order opaque_order, clear_order;
+    float *blank_light; /* one tile row of the background */
+    uint8_t *blank_row; /* the same as stored, or NULL where that varies */
+    uint32_t *room;
 };
 
-/* A counting sort, which keeps each tile's primitives in the mesh's order. */
-static struct tile_lists sort_into_tiles(const struct renderer *renderer, int band, int tiles)
+ALWAYS_INLINE void average_samples(const struct tile_light *light, int channels)
 {
-    size_t *start = scratch_zeros((tiles + 2) * sizeof *start);
-    uint32_t *primitives = NULL;
-    for (int pass = 0; pass < 2; pass++) {
-        for (int chunk = 0; chunk < renderer->chunk_count; chunk++) {
-            const struct bin bin = renderer->bins[chunk * renderer->band_count + band];
-            for (size_t i = 0; i < bin.entries.count; i++) {
-                struct bin_entry entry = bin.entries.items[i];
-                for (int tile = entry.first_tile; tile <= entry.last_tile; tile++) {
-                    if (primitives)
-                        primitives[start[tile + 1]++] = entry.primitive;
-                    else
-                        start[tile + 2]++;
-                }
-            }
-        }
-        for (int tile = 0; tile < tiles && !primitives; tile++)
-            start[tile + 2] += start[tile + 1];
-        if (!primitives)
-            primitives = scratch_alloc(start[tiles + 1] * sizeof *primitives);
+    int count = light->tile.pattern->count;
+    for (int pixel = 0; pixel < TILE_PIXELS; pixel++) {
+        vquad sum = { 0 };
+        for (int s = 0; s < count; s++)
+            sum += light->samples[pixel * count + s];
+        sum *= 1.0F / (float)count;
+        memcpy(light->pixels + pixel * channels, &sum, sizeof sum);
     }
-    return (struct tile_lists){ start, primitives };
 }
 
-static void flush_fragments(struct workspace *work)
+/* Every sample keeps its own colour, for blending or for a wide filter. */
+static void light_samples(struct band *band, const struct tile_lists *lists)
 {
-    struct fragments *fragments = &work->fragments;
-    int count = fragments->count, channels = work->picture->info.channels;
-    for (int i = count; i % LANES; i++) {
-        fragments->primitive[i] = fragments->primitive[0];
-        fragments->pixel[i] = fragments->pixel[0];
-    }
-    PER_ISA(shade_fragments)(work->renderer, &work->tile, fragments);
-    /* Clipped before it is averaged, a highlight cannot make an edge jagged again. */
-    float ceiling = work->picture->info.type == SAMPLE_FLOAT ? 1e30F : 1;
-    for (int c = 0; c < 3; c++)
-        for (int i = 0; i < count; i += LANES)
-            vstore(fragments->color[c] + i,
-                   (vclamp(vload(fragments->color[c] + i), 0, ceiling) - work->background[c]) *
-                       vload(fragments->coverage + i));
-    for (int i = 0; i < count; i++) {
-        float *pixel = work->light + (size_t)fragments->pixel[i] * channels;
-        UNROLLED_FOR (int c = 0; c < 3; c++)
-            pixel[c] += fragments->color[c][i];
-        if (channels == 4)
-            pixel[3] += (1 - work->background[3]) * fragments->coverage[i];
-    }
-    fragments->count = 0;
+    struct tile_light *light = &band->light;
+    NEED_PLANES(light, light->samples, 4);
+    vquad background;
+    memcpy(&background, light->tile.view->background, sizeof background);
+    for (int i = 0, count = TILE_PIXELS * light->tile.pattern->count; i < count; i++)
+        light->samples[i] = background;
+    PER_ISA(shade_layer)(light, &light->tile, REPLACE);
+    if (lists->custom.count)
+        PER_ISA(draw_custom)(light, lists->custom);
+    if (lists->clear.count)
+        PER_ISA(draw_clear)(light, lists->clear, &band->clear_order);
 }
 
-ALWAYS_INLINE void add_fragments(struct workspace *work, unsigned lanes, vint primitive, vint pixel,
-                                 vfloat coverage)
+static void light_tile(struct band *band, struct primitive_list list)
 {
-    struct fragments *fragments = &work->fragments;
-    int count = fragments->count;
-    if (lanes == (1U << LANES) - 1) {
-        memcpy(fragments->primitive + count, &primitive, sizeof primitive);
-        memcpy(fragments->pixel + count, &pixel, sizeof pixel);
-        vstore(fragments->coverage + count, coverage);
-        count += LANES;
-        lanes = 0;
+    struct tile_light *light = &band->light;
+    const struct view *view = light->tile.view;
+    struct tile_lists lists = PER_ISA(split_list)(&light->tile, list, band->room);
+    PER_ISA(find_visible)
+    (&light->tile, &lists, view->renderer->opaque_tree ? &band->opaque_order : NULL);
+    if (view->film.filter != FILM_BOX || lists.custom.count || lists.clear.count) {
+        light_samples(band, &lists);
+        if (view->film.filter == FILM_BOX)
+            average_samples(light, view->channels);
+        return;
     }
-    for (; lanes; lanes &= lanes - 1, count++) {
-        int lane = __builtin_ctz(lanes);
-        fragments->primitive[count] = primitive[lane];
-        fragments->pixel[count] = pixel[lane];
-        fragments->coverage[count] = coverage[lane];
-    }
-    fragments->count = count;
-    if (count > MAX_FRAGMENTS - LANES)
-        flush_fragments(work);
+    size_t stride = (size_t)TILE_WIDTH * view->channels;
+    for (size_t y = 0; y < TILE_HEIGHT; y++)
+        memcpy(light->pixels + y * stride, band->blank_light, stride * sizeof(float));
+    PER_ISA(shade_layer)(light, &light->tile, INTO_PIXELS);
 }
 
-/* Each primitive in a pixel is shaded once, and weighted by the samples that it holds. */
-static void shade_tile(struct workspace *work)
+static void render_tile(struct band *band, struct primitive_list list)
 {
-    int samples = work->renderer->pattern.count;
-    vint *owners = (vint *)work->tile.primitives;
-    for (int block = 0; block < TILE_BLOCKS; block++) {
-        vint pixel = (BLOCK_Y + block / BLOCKS_ACROSS * BLOCK_HEIGHT) * TILE_WIDTH + BLOCK_X +
-                     block % BLOCKS_ACROSS * BLOCK_WIDTH;
-        for (int s = 0; s < samples; s++) {
-            vint owner = owners[s * TILE_BLOCKS + block], held = (vint){ 0 } + 1;
-            unsigned lanes = vmask_bits(owner != NOTHING);
-            if (!lanes)
-                continue;
-            for (int later = s + 1; later < samples; later++) {
-                vint same = owners[later * TILE_BLOCKS + block] == owner;
-                held -= same;
-                owners[later * TILE_BLOCKS + block] |= same; /* becomes NOTHING */
-            }
-            add_fragments(work, lanes, owner, pixel, vto_float(held) * (1.0F / (float)samples));
-        }
-    }
-    flush_fragments(work);
-}
-
-static void render_tile(struct workspace *work, const uint32_t *primitives, size_t count)
-{
-    const struct image_info *info = &work->picture->info;
-    struct pixel_box box = work->tile.box;
-    size_t pixel_bytes = info->channels * sample_bytes(info->type),
-           width = box.right - box.left + 1;
-    size_t stride = (size_t)TILE_WIDTH * info->channels,
-           samples = (size_t)TILE_PIXELS * work->renderer->pattern.count;
-    if (count) {
-        memset(work->tile.nearness, 0, samples * sizeof(float));
-        memset(work->tile.primitives, NOTHING, samples * sizeof(int32_t));
-        for (size_t y = 0; y < TILE_HEIGHT; y++)
-            memcpy(work->light + y * stride, work->blank_row, stride * sizeof(float));
-        PER_ISA(cover_tile)(work->renderer, &work->tile, primitives, count);
-        shade_tile(work);
-    }
-    for (int y = box.top; y <= box.bottom; y++) {
-        uint8_t *out = work->picture->row[y] + box.left * pixel_bytes;
-        if (count)
-            develop_pixels(out, work->light + (y - box.top) * stride, width, info);
+    const struct tile_light *light = &band->light;
+    const struct view *view = light->tile.view;
+    const struct image_info *info = &band->picture->info;
+    bool is_blank = !list.count && !view->shows_sky && band->blank_row;
+    if (!is_blank)
+        light_tile(band, list);
+    struct pixel_box box = box_within(light->tile.box, box_of_window(view->window));
+    size_t pixel_bytes = info->channels * sample_bytes(info->type), channels = view->channels;
+    int width = box.right - box.left + 1, samples = light->tile.pattern->count;
+    for (int y = light->tile.box.top; y <= box.bottom; y++) {
+        uint8_t *out = band->picture->row[y - view->pass.window.top] +
+                       (box.left - view->window.x) * pixel_bytes;
+        size_t first = y % TILE_HEIGHT * TILE_WIDTH + box.left % TILE_WIDTH;
+        if (is_blank)
+            memcpy(out, band->blank_row, width * pixel_bytes);
+        else if (view->film.filter == FILM_BOX)
+            film_develop(&view->film, out, light->pixels + first * channels, box.left, y, width);
         else
-            memcpy(out, work->renderer->background_row, width * pixel_bytes);
+            for (int i = 0; i < width * samples; i++)
+                for (size_t c = 0; c < channels; c++)
+                    ((float *)out)[i * channels + c] = light->samples[first * samples + i][c];
     }
+}
+
+static void prepare_background(struct band *band)
+{
+    const struct view *view = band->light.tile.view;
+    size_t count = (size_t)TILE_WIDTH * view->channels;
+    band->blank_light = scratch_alloc(count * sizeof(float));
+    for (size_t i = 0; i < count; i++)
+        band->blank_light[i] = band->light.pixels[i] = view->background[i % view->channels];
+    if (view->film.filter != FILM_BOX || view->film.dither)
+        return;
+    band->blank_row = scratch_alloc(count * sizeof(float));
+    film_develop(&view->film, band->blank_row, band->light.pixels, 0, 0, TILE_WIDTH);
 }
 
 void PER_ISA(render_band)(const struct source *self, struct span rows)
 {
-    const struct renderer *renderer = self->state;
-    size_t channels = self->info.channels, samples = (size_t)TILE_PIXELS * renderer->pattern.count;
-    struct workspace work = {
-        .picture = self,
-        .renderer = renderer,
-        .tile = { .nearness = scratch_alloc(samples * sizeof(float)),
-                  .primitives = scratch_alloc(samples * sizeof(int32_t)) },
-        .light = scratch_alloc(TILE_PIXELS * channels * sizeof(float)),
-        .blank_row = scratch_alloc(TILE_WIDTH * channels * sizeof(float)),
-    };
-    fill_with_background(work.blank_row, &renderer->settings, channels);
-    memcpy(work.background, work.blank_row, channels * sizeof(float));
-    int tiles = divide_up(self->info.width, TILE_WIDTH);
-    struct tile_lists lists = sort_into_tiles(renderer, rows.begin / TILE_HEIGHT, tiles);
-    for (int t = 0; t < tiles; t++) {
-        work.tile.box =
-            (struct pixel_box){ t * TILE_WIDTH, rows.begin,
-                                MIN((t + 1) * TILE_WIDTH, self->info.width) - 1, rows.end - 1 };
-        render_tile(&work, lists.primitives + lists.start[t], lists.start[t + 1] - lists.start[t]);
+    const struct view *view = self->state;
+    struct pixel_box window = view->pass.window;
+    int index = (window.top + rows.begin) / TILE_HEIGHT;
+    struct primitive_list *lists = sort_into_tiles(&view->pass, index);
+    struct band *band = scratch_zeros(sizeof *band);
+    struct tile_light *light = &band->light;
+    band->picture = self;
+    band->opaque_order = PER_ISA(order_in_band)(&view->opaque_order, index);
+    band->clear_order = PER_ISA(order_in_band)(&view->clear_order, index);
+    band->room = PER_ISA(room_to_split)(view, lists);
+    light->tile = PER_ISA(tile_new)(view, &view->pass.pattern, FOR_PICTURE);
+    /* Clipped before it is averaged, a highlight cannot make an edge jagged again. */
+    light->ceiling = view->film.depth == DEPTH_FLOAT ? 1e30F : 1 / view->film.exposure;
+    light->pixels = scratch_alloc(TILE_PIXELS * sizeof(float) * view->channels);
+    light->stencil_lists = scratch_alloc(view->stencils.count * sizeof *light->stencil_lists);
+    for (size_t bit = 0; bit < view->stencils.count; bit++)
+        light->stencil_lists[bit] = sort_into_tiles(&view->stencils.items[bit].pass, index);
+    prepare_background(band);
+    for (int column = window.left / TILE_WIDTH; column <= window.right / TILE_WIDTH; column++) {
+        PER_ISA(tile_move)(&light->tile, column, index);
+        render_tile(band, lists[column]);
     }
+}
+
+static void store_hits(const struct tile *tile, struct pixel_box box, struct pixel_hit *out,
+                       size_t stride)
+{
+    const struct pass *pass = &tile->view->pass;
+    const struct draw *draw = pass->draws.items;
+    const struct instance *instances = tile->view->renderer->shot->instances;
+    struct pixel_hit hit = { NO_INSTANCE, 0 };
+    int32_t last = NOTHING;
+    for (int y = box.top; y <= box.bottom; y++, out += stride) {
+        for (int x = box.left; x <= box.right; x++) {
+            int32_t owner =
+                tile->primitives[plane_index(y % TILE_HEIGHT * TILE_WIDTH + x % TILE_WIDTH)];
+            if (owner != last) {
+                last = owner;
+                draw = owner < 0 ? draw : draw_of(pass, draw, owner);
+                hit = owner < 0 ? (struct pixel_hit){ NO_INSTANCE, 0 }
+                                : (struct pixel_hit){ (int32_t)(draw->instance - instances),
+                                                      owner - draw->first };
+            }
+            out[x - box.left] = hit;
+        }
+    }
+}
+
+/* The box begins on a tile's left side. */
+static void store_nearness(const struct tile *tile, struct pixel_box box, float *out, size_t stride)
+{
+    int width = box.right - box.left + 1;
+    for (int y = 0; y <= box.bottom - box.top; y++, out += stride) {
+        const float *row = tile->nearness + plane_index(y * TILE_WIDTH);
+        int x = 0;
+        for (; x + BLOCK_WIDTH <= width; x += BLOCK_WIDTH)
+            memcpy(out + x, row + x * BLOCK_HEIGHT, sizeof(vquad));
+        memcpy(out + x, row + x * BLOCK_HEIGHT, (width - x) * sizeof(float));
+    }
+}
+
+static void fill_plane(const struct plane_job *job, struct span rows, enum purpose purpose)
+{
+    const struct view *view = job->view;
+    struct pixel_box window = job->window;
+    int index = window.top / TILE_HEIGHT + rows.begin / TILE_HEIGHT;
+    struct primitive_list *lists = sort_into_tiles(&view->pass, index);
+    uint32_t *room = PER_ISA(room_to_split)(view, lists);
+    struct sample_pattern center = sample_pattern_of(NULL);
+    struct tile_light *light = scratch_zeros(sizeof *light);
+    struct tile *tile = &light->tile;
+    *tile = PER_ISA(tile_new)(view, &center, purpose);
+    size_t stride = window.right - window.left + 1;
+    for (int column = window.left / TILE_WIDTH; column <= window.right / TILE_WIDTH; column++) {
+        PER_ISA(tile_move)(tile, column, index);
+        struct tile_lists split = PER_ISA(split_list)(tile, lists[column], room);
+        PER_ISA(find_visible)(tile, &split, NULL);
+        if (split.custom.count)
+            PER_ISA(draw_custom)(light, split.custom);
+        struct pixel_box box = box_within(tile->box, window);
+        size_t first = (box.top - window.top) * stride + (box.left - window.left);
+        if (purpose == FOR_HITS)
+            store_hits(tile, box, (struct pixel_hit *)job->out + first, stride);
+        else
+            store_nearness(tile, box, (float *)job->out + first, stride);
+    }
+}
+
+void PER_ISA(find_hits_band)(const struct source *self, struct span rows)
+{
+    fill_plane(self->state, rows, FOR_HITS);
+}
+
+void PER_ISA(find_nearness_band)(const struct source *self, struct span rows)
+{
+    fill_plane(self->state, rows, FOR_SHADOW_MAP);
 }

@@ -1,0 +1,146 @@
+/* Lighting, at each pixel or at a triangle's corners, and fog. */
+#include "raster/surface.h"
+
+/* What a lamp of colour pi makes of a white diffuse and a white specular surface. */
+struct response {
+    vfloat diffuse, specular;
+};
+
+/* Returns the share of the lamp's colour that arrives. */
+ALWAYS_INLINE vfloat find_lamp(struct v3 *towards, const struct scene_light *light,
+                               const struct projection *view, struct v3 position)
+{
+    if (light->type == LIGHT_DIRECTIONAL) {
+        *towards = v3_scale(v3_splat(light->direction), vsplat(-1));
+        return vsplat(1);
+    }
+    double source[4];
+    point_in_view(source, view, light->position);
+    struct v3 offset = v3_sub(v3_of_doubles(source), position);
+    vfloat length = vsqrt(v3_dot(offset, offset) + 1e-30F),
+           r = length * (float)(1 / view->per_unit);
+    *towards = v3_scale(offset, 1 / length);
+    vfloat share =
+        1 / (light->attenuation[0] + r * (light->attenuation[1] + r * light->attenuation[2]));
+    if (light->type != LIGHT_SPOT)
+        return share;
+    vfloat cosine = -v3_dot(*towards, v3_splat(light->direction));
+    vfloat edge = vclamp(
+        (cosine - light->cos_outer) * (1 / MAX(light->cos_inner - light->cos_outer, 1e-9F)), 0, 1);
+    share *= edge * edge * (3 - 2 * edge);
+    return light->exponent > 0 ? share * vpow(vclamp(cosine, 1e-9F, 1), vsplat(light->exponent))
+                               : share;
+}
+
+ALWAYS_INLINE struct response respond(const struct surface *surface,
+                                      const struct scene_light *light, struct v3 position,
+                                      struct v3 normal, struct v3 to_eye)
+{
+    const struct scene_material *material = surface->material;
+    struct v3 towards;
+    vfloat share = find_lamp(&towards, light, &surface->view->pass.view, position);
+    vfloat cosine = v3_dot(normal, towards);
+    struct response response = { vclamp(cosine, 0, 1) * share, { 0 } };
+    if (!surface->facts->is_glossy || !vmask_bits(cosine > 0))
+        return response;
+    vfloat alignment = material->model == MODEL_PHONG
+                           ? 2 * cosine * v3_dot(normal, to_eye) - v3_dot(towards, to_eye)
+                           : v3_dot(normal, v3_unit(v3_add(towards, to_eye)));
+    vfloat lobe =
+        vexp2(vmax(vlog2(vclamp(alignment, 1e-9F, 1)) * material->shininess, vsplat(-40)));
+    float gain = material->model >= MODEL_NORMALIZED ? (material->shininess + 8) / 8 : 1;
+    response.specular = response.diffuse * lobe * gain;
+    return response;
+}
+
+static __attribute__((noinline)) struct response respond_at_corners(const struct surface *surface,
+                                                                    const struct scene_light *light)
+{
+    struct response sum = { 0 };
+    for (int c = 0; c < 3; c++) {
+        struct v3 position = c ? v3_add(surface->corner, surface->edges[c - 1]) : surface->corner;
+        struct v3 ray = surface->view->pass.view.parallel ? surface->ray : position;
+        struct response own = respond(surface, light, position, v3_unit(surface->corner_normals[c]),
+                                      v3_scale(v3_unit(ray), vsplat(-1)));
+        vfloat weight = c ? surface->weight[c - 1] : 1 - surface->weight[0] - surface->weight[1];
+        sum.diffuse += weight * own.diffuse;
+        sum.specular += weight * own.specular;
+    }
+    return sum;
+}
+
+ALWAYS_INLINE struct v3 mapped(const struct surface *surface, struct v3 color, enum map_slot slot)
+{
+    struct v3 value;
+    const struct layer *map = surface->material->maps[slot];
+    if (!map || !PER_ISA(sample_map)(surface, map, slot != MAP_LIGHT, &value))
+        return slot == MAP_LIGHT ? (struct v3){ 0 } : color;
+    return slot == MAP_OCCLUSION ? v3_scale(color, value.x) : v3_mul(color, value);
+}
+
+ALWAYS_INLINE struct v3 ambient_light(const struct surface *surface)
+{
+    const struct ambient *ambient = &surface->view->renderer->shot->ambient_with_environment;
+    vfloat skyward = 0.5F + 0.5F * v3_dot(surface->normal, v3_splat(ambient->up));
+    struct v3 light = v3_add_scaled(v3_scale(v3_splat(ambient->sky), skyward),
+                                    v3_splat(ambient->ground), 1 - skyward);
+    return v3_add(mapped(surface, light, MAP_OCCLUSION),
+                  mapped(surface, v3_splat((float[]){ 1, 1, 1 }), MAP_LIGHT));
+}
+
+void PER_ISA(light_surface)(struct surface *surface, struct v3 *color)
+{
+    const struct renderer *renderer = surface->view->renderer;
+    const struct scene_material *material = surface->material;
+    const struct instance *instance = surface->draw->instance;
+    *color = mapped(surface, v3_splat(material->emission), MAP_EMISSION);
+    if (material->model == MODEL_UNLIT) {
+        *color = v3_add(*color, surface->diffuse);
+        return;
+    }
+    bool is_face = surface->draw->kind <= OUTLINES;
+    bool is_shaded = renderer->settings.shadows && is_face && instance->style.receives_shadows &&
+                     !instance->faces_camera;
+    struct v3 incoming = ambient_light(surface), highlights = { 0 }, to_eye = { 0 };
+    if (surface->facts->is_glossy)
+        to_eye = v3_scale(v3_unit(surface->ray), vsplat(-1));
+    for (size_t i = 0; i < renderer->lamps.count; i++) {
+        const struct lamp *lamp = &renderer->lamps.items[i];
+        struct response response =
+            material->shading == SHADING_GOURAUD && is_face
+                ? respond_at_corners(surface, &lamp->light)
+                : respond(surface, &lamp->light, surface->position, surface->normal, to_eye);
+        vfloat lit = vsplat((float)M_1_PI);
+        if (is_shaded && lamp->map && vmask_bits(response.diffuse > 0))
+            PER_ISA(look_up_shadow)(surface, lamp->map, &lit);
+        if (is_shaded && lamp->shadow_bit >= 0)
+            lit = vselect((surface->shadowed >> lamp->shadow_bit & 1) == 0, lit, vsplat(0));
+        struct v3 radiance = v3_scale(v3_splat(lamp->light.color), lit);
+        incoming = v3_add_scaled(incoming, radiance, response.diffuse);
+        highlights = v3_add_scaled(highlights, radiance, response.specular);
+    }
+    if (material->model != MODEL_MIRROR)
+        *color =
+            v3_add(v3_add(*color, v3_mul(surface->diffuse, incoming)),
+                   v3_mul(mapped(surface, v3_splat(material->specular), MAP_SPECULAR), highlights));
+    if (surface->facts->reflects)
+        PER_ISA(add_reflection)(surface, color);
+}
+
+void PER_ISA(add_fog)(const struct surface *surface, struct v3 *color)
+{
+    const struct projection *view = &surface->view->pass.view;
+    const struct fog *fog = &surface->view->renderer->scene->fog;
+    struct v3 way = surface->position;
+    if (view->parallel)
+        way = v3_scale(surface->ray,
+                       v3_dot(way, v3_of_doubles(view->forward)) + (float)view->origin_depth);
+    vfloat distance = vsqrt(v3_dot(way, way)) * (float)(1 / view->per_unit);
+    vfloat thickness = distance * fog->density;
+    if (fog->type == FOG_EXP2)
+        thickness *= thickness;
+    vfloat clearness = fog->type == FOG_LINEAR
+                           ? vclamp((fog->end - distance) / (fog->end - fog->start), 0, 1)
+                           : vexp2(vmax(thickness * (float)-M_LOG2E, vsplat(-60)));
+    *color = v3_add_scaled(v3_scale(*color, clearness), v3_splat(fog->color), 1 - clearness);
+}
