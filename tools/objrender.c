@@ -2,7 +2,7 @@
 #include "color/srgb.h"
 #include "raster/render.h"
 
-static struct render_settings chosen = { .shadow_bias = 1, .shadow_softness = 1.5, .bounces = 2 };
+static struct render_settings chosen = { .shadows = -1, .shadow_bias = 1, .shadow_softness = 1.5, .bounces = 2 };
 static int draw = -1;
 static double point_size, line_width, line_color[4] = { 0, 0, 0, 1 };
 
@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
       CLI_CHOICE(&chosen.visibility, visibility_names) },
     { 0, "depth-bits", "N", "a fixed-point z-buffer or w-buffer (default: floats; 24 for w)",
       CLI_INTEGER(&chosen.depth_bits, 2, 24) },
-    { 0, "shadows", "METHOD", "how lights cast shadows",
+    { 0, "shadows", "METHOD", "how lights cast shadows (default none)",
       CLI_CHOICE(&chosen.shadows, shadow_names) },
     { 0, "shadow-size", "TEXELS", "a shadow map's side (default 2048, or less for many maps)",
       CLI_INTEGER(&chosen.shadow_size, 32, MAX_SHADOW_SIDE) },

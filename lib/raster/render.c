@@ -157,6 +157,16 @@ static void gather_lamps(struct renderer *renderer)
     }
 }
 
+static bool asks_for_maps(const struct shot *shot)
+{
+    for (int i = 0; i < shot->light_count; i++) {
+        const struct shadow_settings *own = &shot->lights[i].shadow;
+        if (own->map_size > 0 || own->bias >= 0 || own->softness >= 0)
+            return true;
+    }
+    return false;
+}
+
 static void take_shot(struct renderer *renderer, const struct shot *shot)
 {
     renderer->shot = shot;
@@ -187,6 +197,8 @@ struct source *render_picture(struct renderer *renderer, const struct shot *shot
         renderer->backdrop[c] =
             environment ? environment->color[c] : film->background[c] * film->background[3];
     gather_lamps(renderer);
+    if (settings->shadows < 0)
+        renderer->settings.shadows = asks_for_maps(shot) ? SHADOWS_MAP : SHADOWS_NONE;
     if (settings->visibility == VISIBILITY_BSP)
         update_tree(&renderer->opaque_tree, renderer, SOLID | HOLED);
     if (settings->transparency == TRANSPARENCY_BSP)

@@ -99,20 +99,20 @@ void PER_ISA(look_up_shadow)(const struct surface *surface, const struct shadow_
         receiver.face = turn_to_face(&point, normals);
     struct v3 steps[2] = { motion(map, point, 0), motion(map, point, 1) },
               along = motion(map, point, 3);
-    vfloat per_along = 1 / (v3_dot(along, along) + 1e-37F), texel = { 0 };
+    vfloat per_along = 1 / (v3_dot(along, along) + 1e-37F), width = { 0 };
     UNROLLED_FOR (int i = 0; i < 2; i++) {
         struct v3 sideways = v3_add_scaled(steps[i], along, -v3_dot(steps[i], along) * per_along);
-        texel = vmax(v3_dot(sideways, sideways), texel);
+        width = vmax(v3_dot(sideways, sideways), width);
     }
-    texel = vsqrt(texel);
-    vfloat texel_deep = texel * vsqrt(per_along), per_facing = -1 / v3_dot(normals[0], along);
+    width = vsqrt(width);
+    vfloat texel_deep = width * vsqrt(per_along), per_facing = -1 / v3_dot(normals[0], along);
     UNROLLED_FOR (int i = 0; i < 2; i++) {
         vfloat level = -v3_dot(steps[i], along) * per_along; /* keeps the distance to the light */
         vfloat tilt = v3_dot(normals[0], steps[i]) * per_facing - level;
         receiver.slope[i] = level + vmin(vmax(tilt, -STEEPEST * texel_deep), STEEPEST * texel_deep);
     }
     float bias = map->bias * (0.5F + map->softness / 3);
-    point = v3_add_scaled(point, normals[1], bias * texel * row_at(map->rows[ROW_W], point));
+    point = v3_add_scaled(point, normals[1], bias * width * row_at(map->rows[ROW_W], point));
     vfloat w = row_at(map->rows[ROW_W], point), per_w = 1 / w;
     vint outside = ~(w > 0);
     UNROLLED_FOR (int i = 0; i < 2; i++) {
