@@ -17,7 +17,7 @@ static struct corner add_vertex(struct mesh_builder *builder, double polar, doub
 }
 
 /* A lumpy shell with loose triangles that cut through each other and past the camera. */
-static struct model make_model(void)
+static struct mesh make_mesh(void)
 {
     struct mesh_builder builder = { .name = "shell" };
     struct corner grid[RINGS + 1][SEGMENTS];
@@ -43,17 +43,14 @@ static struct model make_model(void)
                                     3.5 * next_random());
         builder_add_face(&builder, corners, 3);
     }
-    struct model model = { .mesh = builder_finish(&builder),
-                           .textures = xcalloc(1, sizeof(void *)) };
-    mesh_complete_normals(&model.mesh, 0);
-    model.mesh.materials[0] =
-        (struct material){ .diffuse = { 1, 1, 1 }, .specular = { 0.5F }, .shininess = 12 };
-    return model;
+    struct mesh mesh = builder_finish(&builder);
+    mesh_complete_normals(&mesh, 0);
+    return mesh;
 }
 
 /* The red light along a ray: Lambert and Blinn-Phong under one light, on flat faces. */
 static double cast(const struct mesh *mesh, const double eye[3], const double ray[3],
-                   const struct light *light)
+                   const struct scene_light *light)
 {
     double nearest = INFINITY, red = NAN;
     for (size_t t = 0; t < mesh->triangle_count; t++) {
@@ -74,17 +71,18 @@ static double cast(const struct mesh *mesh, const double eye[3], const double ra
         normalize3(normal);
         double side = dot3(normal, ray) > 0 ? -1 : 1, to_light[3], halfway[3];
         for (int i = 0; i < 3; i++)
-            halfway[i] = (to_light[i] = light->direction[i]) - ray[i] / sqrt(dot3(ray, ray));
+            halfway[i] = (to_light[i] = -light->direction[i]) - ray[i] / sqrt(dot3(ray, ray));
         normalize3(halfway);
         double highlight = 0.5 * pow(fmax(side * dot3(normal, halfway), 0), 12);
-        red = (albedo + highlight) / M_PI * light->irradiance[0] *
+        red = (albedo + highlight) / M_PI * light->color[0] *
               fmax(side * dot3(normal, to_light), 0);
     }
     return red;
 }
 
-static void check_view(const struct model *model, int samples, double fov)
+static void check_view(struct scene *scene, int samples, double fov, int visibility)
 {
+    const struct mesh *mesh = &scene->instances.items->geometry->mesh;
     struct camera camera = camera_with_fov(150, 101, fov);
     double eye[3], forward[3], project[3][3], unproject[3][3];
     for (int i = 0; i < 3; i++) {
@@ -95,11 +93,16 @@ static void check_view(const struct model *model, int samples, double fov)
     camera_aim(&camera, forward, (double[]){ 0, 1, 0 });
     camera_move_to(&camera, eye);
     camera_matrices(&camera, project, unproject);
-    struct lighting lighting = { .lights = { { { 0.6F, 0, 0.8F }, { 3, 3, 3 } } },
-                                 .light_count = 1 };
+    struct scene_light light = { LIGHT_DIRECTIONAL, { 3, 3, 3 }, .direction = { -0.6F, 0, -0.8F } };
+    struct shot shot = { .scene = scene, .camera = camera, .instances = scene->instances.items,
+                         .instance_count = 1, .lights = &light, .light_count = 1,
+                         .low = { -5, -5, -5 }, .high = { 5, 5, 5 } };
+    struct film film = { camera.width, camera.height, { 0, 0, camera.width, camera.height }, samples,
+                         .pattern = samples == 7 ? PATTERN_STOCHASTIC : PATTERN_REGULAR,
+                         .exposure = 1, .depth = DEPTH_FLOAT };
     struct renderer *renderer =
-        renderer_new(model, &(struct render_settings){ .samples = samples, .depth = DEPTH_FLOAT });
-    struct image picture = finish(render_frame(renderer, &camera, &lighting));
+        renderer_new(scene, &(struct render_settings){ .visibility = visibility });
+    struct image picture = finish(render_picture(renderer, &shot, &film));
 
     int wrong = 0;
     for (int i = 0; i < camera.width * camera.height; i++) {
@@ -111,7 +114,7 @@ static void check_view(const struct model *model, int samples, double fov)
                ray[3] = { dot3(unproject[0], pixel), dot3(unproject[1], pixel),
                           dot3(unproject[2], pixel) };
         wrong += !(fabs(level_at(&picture, x, y, 0, EDGE_ZERO) -
-                        cast(&model->mesh, eye, ray, lighting.lights)) < 2e-3);
+                        cast(mesh, eye, ray, &light)) < 2e-3);
     }
     CHECK(wrong <= 1, "%d pixels differ from their rays", wrong); /* snapping may move an edge */
     image_free(&picture);
@@ -122,8 +125,11 @@ int main(void)
 {
     static const double fovs[] = { 0.3, 5, 60, 150 };
     static const int samples[] = { 1, 1, 1, 4, 7 };
-    struct model model = make_model();
-    for (int view = 0; view < 40; view++)
-        check_view(&model, samples[view % COUNT(samples)], fovs[view % COUNT(fovs)]);
-    model_free(&model);
+    struct geometry geometry = { GEOMETRY_MESH, .mesh = make_mesh() };
+    struct instance instance = { &geometry, affine_identity(), .style.material = 0 };
+    struct scene_material material = { .diffuse = { 1, 1, 1 }, .specular = { 0.5F }, .shininess = 12, .opacity = 1 };
+    struct scene scene = { .materials = { &material, 1, 1 }, .instances = { &instance, 1, 1 } };
+    for (int view = 0; view < 60; view++)
+        check_view(&scene, samples[view % COUNT(samples)], fovs[view % COUNT(fovs)], view % 3);
+    mesh_free(&geometry.mesh);
 }
