@@ -73,8 +73,8 @@ ALWAYS_INLINE struct v3 mapped(const struct surface *surface, struct v3 color, e
 {
     struct v3 value;
     const struct layer *map = surface->material->maps[slot];
-    if (!map || !PER_ISA(sample_map)(surface, map, slot != MAP_LIGHT, &value))
-        return slot == MAP_LIGHT ? (struct v3){ 0 } : color;
+    if (!map || !PER_ISA(sample_map)(surface, map, 1, &value))
+        return color;
     return slot == MAP_OCCLUSION ? v3_scale(color, value.x) : v3_mul(color, value);
 }
 
@@ -84,8 +84,7 @@ ALWAYS_INLINE struct v3 ambient_light(const struct surface *surface)
     vfloat skyward = 0.5F + 0.5F * v3_dot(surface->normal, v3_splat(ambient->up));
     struct v3 light = v3_add_scaled(v3_scale(v3_splat(ambient->sky), skyward),
                                     v3_splat(ambient->ground), 1 - skyward);
-    return v3_add(mapped(surface, light, MAP_OCCLUSION),
-                  mapped(surface, v3_splat((float[]){ 1, 1, 1 }), MAP_LIGHT));
+    return mapped(surface, light, MAP_OCCLUSION);
 }
 
 void PER_ISA(light_surface)(struct surface *surface, struct v3 *color)
@@ -104,7 +103,9 @@ void PER_ISA(light_surface)(struct surface *surface, struct v3 *color)
     struct v3 incoming = ambient_light(surface), highlights = { 0 }, to_eye = { 0 };
     if (surface->facts->is_glossy)
         to_eye = v3_scale(v3_unit(surface->ray), vsplat(-1));
-    for (size_t i = 0; i < renderer->lamps.count; i++) {
+    bool is_baked = material->maps[MAP_LIGHT] &&
+                    PER_ISA(sample_map)(surface, material->maps[MAP_LIGHT], 0, &incoming);
+    for (size_t i = 0; i < renderer->lamps.count && !is_baked; i++) {
         const struct lamp *lamp = &renderer->lamps.items[i];
         struct response response =
             material->shading == SHADING_GOURAUD && is_face
