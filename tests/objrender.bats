@@ -139,11 +139,11 @@ triangle() {
 }
 
 @test "a texture in an unread format leaves the plain colour, with a warning" {
-    ppmmake blue 2 2 | ppmtotga -rgb >skin.tga
-    printf 'newmtl a\nKd 1 0 0\nmap_Kd skin.tga\n' >a.mtl
+    ppmmake blue 2 2 | pamtotiff -quiet >skin.tif
+    printf 'newmtl a\nKd 1 0 0\nmap_Kd skin.tif\n' >a.mtl
     { triangle && printf 'mtllib a.mtl\nusemtl a\nvt 0 0\nf 1/1 2/1 3/1\n'; } >a.obj
     run -0 objrender -s 9x9 --view 0,0 --unlit a.obj -o a.ppm
-    assert_output --partial 'skin.tga is in a format that is not read'
+    assert_output --partial 'skin.tif is in a format that is not read'
     assert_equal "$(pamcut 2 6 1 1 a.ppm | samples)" '255 0 0'
 }
 

@@ -231,9 +231,9 @@ static struct screen_cut project_cut(const struct cut *cut, const struct project
 {
     struct screen_cut seen = { .earlier = cut->earlier };
     double ends[2][ROWS], in_front[ROWS];
-    project_point(ends[0], view, cut->ends[0]);
-    project_point(ends[1], view, cut->ends[1]);
-    project_point(in_front, view, cut->in_front);
+    rows_at_point(ends[0], view, cut->ends[0]);
+    rows_at_point(ends[1], view, cut->ends[1]);
+    rows_at_point(in_front, view, cut->in_front);
     cross3(seen.line, ends[0], ends[1]);
     double scale =
         copysign(1 / (hypot(seen.line[0], seen.line[1]) + 1e-9 * fabs(seen.line[2]) + 1e-300),

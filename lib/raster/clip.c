@@ -105,7 +105,7 @@ struct pixel_box clipped_extent(const struct projection *view, const double corn
     struct screen_vertex polygon[MAX_CLIPPED_CORNERS];
     for (int c = 0; c < 3; c++) {
         work[c].intact = NULL;
-        project_point(work[c].at, view, corners[c]);
+        rows_at_point(work[c].at, view, corners[c]);
     }
     struct pixel_box box = NO_BOX;
     for (int i = clip_and_snap(view, work, 3, polygon); i-- > 0;)

@@ -161,7 +161,7 @@ void plane_in_view(double out[4], const struct projection *view, const double pl
     out[3] = height_over(plane, view->origin) * view->per_unit;
 }
 
-void project_point(double out[ROWS], const struct projection *view, const double point[3])
+void rows_at_point(double out[ROWS], const struct projection *view, const double point[3])
 {
     double local[4];
     point_in_view(local, view, point);

@@ -54,7 +54,7 @@ void plane_in_view(double out[4], const struct projection *view, const double pl
 void eye_in_view(double eye[4], const struct projection *view);
 
 /* Every row's value at a point of the world. */
-void project_point(double out[ROWS], const struct projection *view, const double point[3]);
+void rows_at_point(double out[ROWS], const struct projection *view, const double point[3]);
 
 static inline double dot4(const double a[4], const double b[4])
 {

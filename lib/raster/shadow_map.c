@@ -46,7 +46,7 @@ static bool rectangle_around(const struct projection *view, const struct bounds 
     for (int k = 0; k < 8; k++) {
         double corner[3], at[ROWS];
         bounds_corner(corner, bounds, k);
-        project_point(at, view, corner);
+        rows_at_point(at, view, corner);
         for (int i = 0; i < 2; i++) {
             if (!view->parallel && !(fabs(at[i]) < WIDEST_SLOPE * at[ROW_W]))
                 return false;

@@ -18,7 +18,7 @@ static void add_visible(struct outline *outline, const struct projection *view,
     double stages[2][MOST_CORNERS][3], at[ROWS];
     int count = 4;
     for (int c = 0; c < count; c++) {
-        project_point(at, view, face[c]);
+        rows_at_point(at, view, face[c]);
         memcpy(stages[0][c], at, sizeof stages[0][c]);
     }
     for (int side = 0; side < 4; side++) {
@@ -77,7 +77,7 @@ static void choose_warp(double warp[3][3], const struct outline *outline,
 {
     double center[3], at[ROWS], ahead[3], low[2], high[2], across[3];
     bounds_center(center, casters);
-    project_point(at, view, center);
+    rows_at_point(at, view, center);
     for (int i = 0; i < 2; i++)
         ahead[i] = dot3(view->rows[i], camera->forward) -
                    at[i] / at[ROW_W] * dot3(view->rows[ROW_W], camera->forward);
