@@ -174,8 +174,8 @@ instruction_sets() {
     for isa in avx2 avx512; do
         LIGHTPIPE_ISA=$isa invoke "$large" >out
         if [[ $writes == mesh ]]; then
-            assert_near "$(objstat out | column area | awk -v base="$(objstat baseline | column area)" \
-                '{ print $1 / base }')" 1 0.01
+            assert_near "$(objstat baseline out | awk -F '\t' '{ size[NR] = $4 > 0 ? $4 : $2 }
+                END { print size[3] / size[2] }')" 1 0.01 # by area, or by a cloud's points
             continue
         elif [[ $writes == text ]]; then
             cmp baseline out

@@ -58,51 +58,36 @@ struct step {
 
 static LIST(struct step) steps;
 
-/* Quarter turns are exact. */
-static struct affine turn(const double direction[3], double degrees)
+/* About a direction; quarter turns about an axis are exact. */
+static void turn_about(double matrix[3][3], double axis[3], double degrees)
 {
-    double axis[3] = { direction[0], direction[1], direction[2] }, matrix[3][3];
     normalize3(axis);
+    bool is_plain = (axis[0] != 0) + (axis[1] != 0) + (axis[2] != 0) == 1;
     for (int i = 0; i < 3; i++)
-        axis[i] *= fmod(degrees, 360) * M_PI / 180;
-    rotation_about(matrix, axis);
-    for (int i = 0; i < 9; i++) {
-        double *entry = &matrix[i / 3][i % 3];
-        *entry = fabs(*entry - round(*entry)) < 1e-15 ? round(*entry) : *entry;
-    }
-    return affine_of(matrix, (double[3]){ 0 });
-}
-
-static struct affine turn_about(int axis, double degrees)
-{
-    return turn((double[]){ axis % 3 == 0, axis % 3 == 1, axis % 3 == 2 },
-                axis < 3 ? degrees : -degrees);
+        axis[i] *= fmod(degrees, 360) * (is_plain ? 1 : M_PI / 180);
+    (is_plain ? rotation_by_angles : rotation_about)(matrix, axis);
 }
 
 static bool find_rotation(struct step *step)
 {
     double *n = step->numbers, matrix[3][3];
-    if (step->kind == STEP_QUATERNION) {
-        bool valid = quaternion_normalize(n) > 0;
+    bool valid = step->kind == STEP_QUATERNION ? quaternion_normalize(n) > 0
+                                               : step->count == 3 || dot3(n, n) > 0;
+    if (step->kind == STEP_QUATERNION)
         quaternion_to_matrix(matrix, n);
-        step->map = affine_of(matrix, (double[3]){ 0 });
-        return valid;
-    }
-    if (step->count == 4)
-        step->map = turn(n, n[3]);
-    for (int axis = 0; axis < 3 && step->count == 3; axis++) {
-        struct affine next = turn_about(axis, n[axis]);
-        step->map = affine_compose(&next, &step->map);
-    }
-    return step->count == 3 || dot3(n, n) > 0;
+    else if (step->count == 4)
+        turn_about(matrix, n, n[3]);
+    else
+        rotation_by_angles(matrix, n);
+    step->map = affine_of(matrix, (double[3]){ 0 });
+    return valid;
 }
 
 /* Returns whether the values are sound. */
 static bool prepare(struct step *step)
 {
-    static const struct {
-        int axis, degrees;
-    } uprights[] = { { 2, 90 }, { 0, 0 }, { 0, -90 }, { 2, -90 }, { 0, 180 }, { 0, 90 } };
+    static const double uprights[][3] = { { 0, 0, 90 },  { 0 },   { -90 },
+                                          { 0, 0, -90 }, { 180 }, { 90 } };
     const double *n = step->numbers;
     int columns = step->count == 9 ? 3 : 4;
     switch (step->kind) {
@@ -125,8 +110,9 @@ static bool prepare(struct step *step)
         step->map.m[step->choice % 3][step->choice % 3] = -1;
         return true;
     case STEP_UP:
-        step->map = turn_about(uprights[step->choice].axis, uprights[step->choice].degrees);
-        return true;
+        memcpy(step->numbers, uprights[step->choice], sizeof *uprights);
+        step->count = 3;
+        return find_rotation(step);
     case STEP_WELD:
         return n[0] >= 0;
     case STEP_SPLIT:

@@ -97,6 +97,8 @@ static void read_options(const struct cli_tool *tool, int argc, char **argv)
 static bool tool_writes(const struct cli_tool *tool, enum format format)
 {
     int writes = tool->writes ? tool->writes : WRITES_IMAGES;
+    if (format == FORMAT_JSON && (writes & WRITES_CAMERAS))
+        return true;
     return writes & (is_table_format(format) ? WRITES_TABLES : WRITES_IMAGES);
 }
 

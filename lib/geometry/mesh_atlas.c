@@ -79,8 +79,8 @@ static void measure_chart(const struct mesh *mesh, struct chart *chart, const ui
 {
     double high[2] = { -INFINITY, -INFINITY };
     chart->low[0] = chart->low[1] = INFINITY;
+    chart->weight = weights ? weights[members[0]] : 1;
     for (size_t m = 0; m < count; m++) {
-        chart->weight += (weights ? weights[members[m]] : 1) / (double)count;
         for (int k = 0; k < 6; k++) {
             double point[3];
             corner_of(mesh, 3 * members[m], k / 2, point);
@@ -134,6 +134,7 @@ static struct charting find_charts(const struct mesh *mesh, const float *weights
             uint32_t own = 3 * members[side / 3] + side % 3, twin = twin_side(&edges, own);
             if (twin != NO_INDEX && job.chart_of[twin / 3] == NO_INDEX &&
                 side_corner(welded, own, 0) != side_corner(welded, twin, 0) &&
+                (!weights || weights[twin / 3] == weights[seed]) &&
                 fits_chart(mesh, &chart, twin / 3, seed, sqrt(dot3(normal, normal))))
                 job.chart_of[members[count++] = twin / 3] = chart.number;
         }

@@ -19,7 +19,7 @@ struct atlas {
     size_t chart_count;
 };
 
-/* `weights`, by triangle, may be NULL; a chart's scale is multiplied by their mean. Returns false
+/* `weights`, by triangle, may be NULL; they multiply the scale. Returns false
  * if there are more charts than the size can hold. */
 bool atlas_make(struct atlas *atlas, const struct mesh *mesh, int size, const float *weights);
 

@@ -5,6 +5,29 @@
 #include "base/random.h"
 #include "math/matrix3.h"
 
+struct mesh mesh_copy_surface(const struct mesh *mesh)
+{
+    size_t corner_bytes = mesh->triangle_count * sizeof *mesh->triangles;
+    struct mesh copy = mesh_alloc(mesh->vertex_count, mesh->triangle_count);
+    memcpy(copy.origin, mesh->origin, sizeof copy.origin);
+    memcpy(copy.positions, mesh->positions, mesh->vertex_count * sizeof *mesh->positions);
+    if (corner_bytes)
+        memcpy(copy.triangles, mesh->triangles, corner_bytes);
+    for (int a = 0; a < MESH_ATTRIBUTES; a++) {
+        const struct attribute *from = mesh_attribute(mesh, a);
+        struct attribute *to = mesh_attribute(&copy, a);
+        if (!from->count)
+            continue;
+        *to = attribute_alloc(from->count, attribute_width(a),
+                              from->corners ? mesh->triangle_count : 0);
+        memcpy(to->values, from->values, from->count * attribute_width(a) * sizeof(float));
+        if (from->corners && to->corners)
+            memcpy(to->corners, from->corners, corner_bytes);
+    }
+    mesh_find_bounds(&copy);
+    return copy;
+}
+
 void mesh_reverse_triangle(struct mesh *mesh, size_t triangle)
 {
     for (int a = -1; a < MESH_ATTRIBUTES; a++) {

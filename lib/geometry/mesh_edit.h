@@ -7,6 +7,9 @@
  * the matrix mirrors, faces are wound the other way, so that the outside stays outside. */
 void mesh_transform(struct mesh *mesh, const double matrix[3][4]);
 
+/* Positions, faces, normals and texture coordinates, without colours or materials. */
+struct mesh mesh_copy_surface(const struct mesh *mesh);
+
 /* Inside out: winding and normals. */
 void mesh_flip(struct mesh *mesh);
 
