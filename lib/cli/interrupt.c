@@ -50,10 +50,12 @@ static char *unused_name(const struct sink *meant, enum format format)
     size_t stem =
         dot && format_by_suffix(path) != FORMAT_DEFAULT ? (size_t)(dot - path) : strlen(path);
     const char *suffix = path[stem] ? dot + 1 : format_names[format];
-    stem = MIN(stem, strcspn(path, "%")); /* a frame counter */
+
     for (int copy = 1;; copy++) {
-        char *file = copy == 1 ? xprintf("%.*s.partial.%s", (int)stem, path, suffix)
+        char *name = copy == 1 ? xprintf("%.*s.partial.%s", (int)stem, path, suffix)
                                : xprintf("%.*s.partial%d.%s", (int)stem, path, copy, suffix);
+        char *file = numbered_path(name, meant->frame);
+        free(name);
         if (lstat(file, &about) != 0)
             return file;
         free(file);

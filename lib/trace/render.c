@@ -6,7 +6,6 @@
 #include "trace/eye.h"
 #include "trace/two_pass.h"
 
-
 const char *const trace_method_names[] = { "path", "whitted", "cast", "ao", NULL };
 
 enum { FIRST_PASS_SAMPLES = 4, SURE_PATH_SAMPLES = 32 }; /* the latter, before noise is judged */

@@ -20,7 +20,7 @@ struct search {
     double far;
 };
 
-void motion_at(const float (*motion)[3][4], float time, float matrix[3][4])
+void matrix_at_time(const float (*motion)[3][4], float time, float matrix[3][4])
 {
     float place = time * (MOTION_STEPS - 1);
     int step = CLAMP((int)place, 0, MOTION_STEPS - 2);
@@ -42,7 +42,7 @@ struct line solid_line(const struct solid *solid, const struct ray *ray, struct 
     *to_own = solid->to_own;
     if (solid->motion) {
         float matrix[3][4];
-        motion_at(solid->motion, ray->time, matrix);
+        matrix_at_time(solid->motion, ray->time, matrix);
         for (int i = 0; i < 12; i++)
             to_own->m[i / 4][i % 4] = matrix[i / 4][i % 4];
         *to_own = affine_inverse(to_own);

@@ -177,7 +177,7 @@ static struct v3 place_in_world(struct surface *surface, vfloat time, struct v3 
     for (int lane = 0; lane < LANES; lane++) {
         const struct body *body = surface->bodies[lane];
         if (body->motion)
-            motion_at(body->motion, time[lane], moved[lane]);
+            matrix_at_time(body->motion, time[lane], moved[lane]);
         matrices[lane] = body->motion ? moved[lane][0] : body->to_world[0];
     }
     struct v3 shift, cofactors[3];

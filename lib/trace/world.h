@@ -73,7 +73,7 @@ void world_arrange(struct world *world, const struct shot *shot, double rays);
 void world_point(const struct world *world, const double in_scene[3], float point[3]);
 
 /* One of MOTION_STEPS matrices, or between two. */
-void motion_at(const float (*motion)[3][4], float time, float matrix[3][4]);
+void matrix_at_time(const float (*motion)[3][4], float time, float matrix[3][4]);
 
 /* Refuses CSG of what has no inside. */
 void check_operands(const struct scene *scene, const struct geometry *csg);
