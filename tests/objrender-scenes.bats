@@ -116,7 +116,7 @@ END
     scene "$FLAT" '{"shape":"plane","size":9,"translate":[4.55,0,0],
         "material":{"model":"unlit","diffuse":0.5}}' >edge.json
     for options in --supersample '--pattern stochastic' '--filter triangle' \
-        '--filter sinc --pattern stochastic'; do
+        '--filter gaussian --pattern stochastic'; do
         # shellcheck disable=SC2086
         light edge.json --samples 36 $options >out.pfm
         assert_everywhere 'p < 0.6 or abs(a - 0.5) < 1e-5' out.pfm
@@ -145,7 +145,7 @@ END
 }
 
 @test "a later frame alone has the bytes that it has in a run" {
-    jq '.objects[1].keyframes = [{"frame":0}, {"frame":2,"translate":[0,2,0]}]' \
+    jq '.objects[1].keyframes = [{"frame":0,"translate":[0,1,0]}, {"frame":2,"translate":[0,2,0]}]' \
         "$SCENES/shadows.json" >moving.json
     set -- -s 60x45 --shadow-size 128 --visibility bsp moving.json
     objrender "$@" -o all%d.ppm

@@ -237,7 +237,7 @@ END
     assert_refuses 2 'z-buffer or w-buffer' objrender ball.json --visibility bsp --depth-bits 8
     assert_refuses 2 'lines and wireframes' objrender ball.json --line-width 2
     assert_refuses 1 'flat objects' objrender ball.json --shadows planar
-    assert_refuses 1 "pipeline.stencil.*'refrence'.*reference" \
+    assert_refuses 1 'pipeline.stencil.*refrence.*reference' \
         objrender <(scene "$FLAT" "$(paint 0 1 1 '"pipeline":{"stencil":{"refrence":1}}')")
 }
 

@@ -87,7 +87,8 @@ struct renderer {
     struct render_settings settings;
     struct material_facts *materials;
     const struct shot *shot;
-    struct bounds bounds;
+    struct bounds bounds; /* without endless planes */
+    bool has_endless_plane;
     bool is_still; /* the instances are where they were in the last picture */
     LIST(struct lamp) lamps;
     LIST(struct shadow_map *) maps; /* by lamp; kept while nothing changes */

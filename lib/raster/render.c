@@ -35,8 +35,11 @@ struct renderer *renderer_new(struct scene *scene, const struct render_settings 
     renderer->materials = xcalloc(scene->materials.count + 1, sizeof *renderer->materials);
     for (size_t i = 0; i < scene->materials.count; i++)
         renderer->materials[i] = facts_of(&scene->materials.items[i], settings->transparency);
-    for (size_t i = 0; i < scene->instances.count; i++)
-        geometry_mesh(scene->instances.items[i].geometry);
+    for (size_t i = 0; i < scene->instances.count; i++) {
+        struct geometry *geometry = scene->instances.items[i].geometry;
+        geometry_mesh(geometry);
+        renderer->has_endless_plane |= geometry->kind == GEOMETRY_PLANE;
+    }
     return renderer;
 }
 
@@ -171,8 +174,6 @@ static void take_shot(struct renderer *renderer, const struct shot *shot)
 {
     renderer->shot = shot;
     renderer->bounds = shot_bounds(shot);
-    for (size_t i = 0; i < shot->instance_count; i++)
-        geometry_mesh(shot->instances[i].geometry);
 }
 
 static void update_tree(struct bsp_tree **tree, const struct renderer *renderer,

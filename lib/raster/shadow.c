@@ -16,7 +16,7 @@ static bool is_floor(const struct renderer *renderer, const struct instance *ins
     int axis = 0;
     while (axis < 3 && mesh->low[axis] < mesh->high[axis])
         axis++;
-    if (axis == 3)
+    if (axis == 3 || (renderer->has_endless_plane && instance->geometry->kind != GEOMETRY_PLANE))
         return false;
     double normal_matrix[3][3], plane[4], point[4], center[3];
     affine_normal_matrix(normal_matrix, &instance->to_world);

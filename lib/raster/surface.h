@@ -116,8 +116,14 @@ void PER_ISA(look_up_shadow)(const struct surface *surface, const struct shadow_
 void PER_ISA(add_reflection)(const struct surface *surface, struct v3 *color);
 void PER_ISA(look_up_environment)(const struct environment *environment, struct v3 *direction);
 
+ALWAYS_INLINE vint lanes_with(const struct surface *surface, const struct layer *layer)
+{
+    return layer->image && layer->projector == PROJECT_UV ? surface->has_uvs[layer->uv_set]
+                                                          : ~(vint){ 0 };
+}
+
 ALWAYS_INLINE bool has_place_for(const struct surface *surface, const struct layer *layer)
 {
     return layer && surface->draw->kind <= OUTLINES &&
-           (layer->projector != PROJECT_UV || vmask_bits(surface->has_uvs[layer->uv_set]));
+           vmask_bits(lanes_with(surface, layer));
 }

@@ -159,11 +159,6 @@ static void find_place(struct surface *surface)
         spread(surface, parts[i], footprint, surface->place.position[0][i], 3 * MAX_LANES);
 }
 
-ALWAYS_INLINE vint lanes_with(const struct surface *surface, const struct layer *layer)
-{
-    return layer->projector == PROJECT_UV ? surface->has_uvs[layer->uv_set] : ~(vint){ 0 };
-}
-
 bool PER_ISA(sample_map)(const struct surface *surface, const struct layer *map, float fallback,
                          struct v3 *value)
 {
