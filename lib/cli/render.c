@@ -151,12 +151,12 @@ static void render_scene(const struct render_tool *tool, const char *path, bool 
         .tool = tool, .scene = scene, .feed = camera_feed_begin(tool, scene), .next_map_frame = -1
     };
     job.renderer = tool->begin(scene);
-    int64_t frame = options->first_frame;
+    int64_t frame = options->frames.first;
     for (struct camera camera;
-         frame <= options->last_frame && camera_feed_at(&job.feed, frame, &camera);
-         frame += options->frame_step)
+         frame <= options->frames.last && camera_feed_at(&job.feed, frame, &camera);
+         frame += options->frames.step)
         render_one(&job, frame, &camera);
-    if (frame == options->first_frame)
+    if (frame == options->frames.first)
         fail("there is no frame %lld: the last is %ld", (long long)frame,
              (job.feed.count > 1 ? job.feed.count : scene->frame_count) - 1);
     tool->end(job.renderer);

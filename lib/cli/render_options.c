@@ -1,6 +1,5 @@
 /* The options that renderers share, from the command line or from a scene. */
 #include "base/random.h"
-#include "base/text.h"
 #include "cli/render_parts.h"
 #include "cli/values.h"
 #include "color/srgb.h"
@@ -19,8 +18,7 @@ struct render_options render_options = {
     .depth = -1,
     .shading = -1,
     .texture_filter = -1,
-    .last_frame = INT64_MAX,
-    .frame_step = 1,
+    .frames = ALL_FRAMES,
 };
 
 static const struct render_tool *tool;
@@ -35,19 +33,7 @@ static struct {
 
 static void parse_frames(const char *text)
 {
-    int64_t *fields[] = { &render_options.first_frame, &render_options.last_frame,
-                          &render_options.frame_step };
-    const char *at = text;
-    int count = 0;
-    do {
-        at += count > 0;
-        at = is_digit(*at) ? scan_integer(at, fields[count]) : at;
-    } while (++count < COUNT(fields) && *at == ':');
-    if (count == 1)
-        render_options.last_frame = render_options.first_frame;
-    if (*at || at == text || render_options.last_frame < render_options.first_frame ||
-        render_options.frame_step < 1)
-        fail_usage("--frames takes N, A:B or A:B:STEP, counting from 0, not '%s'", text);
+    render_options.frames = frame_range_parse(text);
     render_options.picks_frames = true;
 }
 
@@ -99,7 +85,7 @@ static void build_table(void)
         { 0, "up", "AXIS", "which way is up (z for STL, else y)",
           CLI_CHOICE(&render_options.up, up_axis_names) },
         { 0, "projection", "KIND", "the camera's projection",
-          CLI_CHOICE(&render_options.projection, projection_names) },
+          CLI_CHOICE(&render_options.projection, projection_kind_names) },
         { 0, "frames", "A:B:STEP",
           "render frame A alone, or frames A to B inclusive, counting from 0",
           CLI_CALL(parse_frames) },

@@ -1,6 +1,7 @@
 /* Private to the renderers' run loop. */
 #pragma once
 
+#include "cli/frame_range.h"
 #include "cli/render.h"
 #include "io/camera_json.h"
 #include "scene/camera_rig.h"
@@ -13,7 +14,7 @@ struct render_options {
     double view[2], fov, crease, background[4], exposure, gamma, baseline;
     int up, projection, depth, samples, pattern, filter, shading, texture_filter;
     bool dither, unlit, picks_frames;
-    int64_t first_frame, last_frame, frame_step;
+    struct frame_range frames;
 };
 
 extern struct render_options render_options;

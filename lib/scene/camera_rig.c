@@ -5,7 +5,7 @@
 
 enum { DEFAULT_WIDTH = 800, DEFAULT_HEIGHT = 600, DEFAULT_FOV = 30 };
 
-const char *const projection_names[] = { "perspective", "orthographic", "oblique", NULL };
+const char *const projection_kind_names[] = { "perspective", "orthographic", "oblique", NULL };
 
 #define AIMED_KEYS "eye", "target", "up", "fov", "view_height"
 #define CALIBRATED_KEYS "K", "R", "t", "dist", "pose"
@@ -93,7 +93,7 @@ struct camera_rig *camera_rig_read(const struct field *field, double *last_keyfr
     rig->lens = (struct lens_choice){
         .width = field_integer(field, "width", 1, MAX_SIDE, 0),
         .height = field_integer(field, "height", 1, MAX_SIDE, 0),
-        .projection = field_choice(field, "projection", projection_names, 0),
+        .projection = field_choice(field, "projection", projection_kind_names, 0),
     };
     if (!rig->lens.width != !rig->lens.height)
         field_fail(field, "needs both a \"width\" and a \"height\" in pixels, or neither");

@@ -5,7 +5,7 @@
 #include "scene/track.h"
 
 enum projection_kind { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC, PROJECTION_OBLIQUE };
-extern const char *const projection_names[];
+extern const char *const projection_kind_names[];
 
 /* What options may say instead of the scene. */
 struct lens_choice {

@@ -31,7 +31,7 @@ struct affine node_transform(const struct scene_graph *graph, int node, double f
     struct affine map = affine_identity();
     for (; node != NO_NODE; node = graph->nodes.items[node].parent) {
         const struct node *at = &graph->nodes.items[node];
-        struct affine local = at->motion ? motion_at(at->motion, frame) : at->local;
+        struct affine local = at->motion ? motion_transform(at->motion, frame) : at->local;
         map = affine_compose(&local, &map);
     }
     return map;

@@ -157,7 +157,7 @@ static void rotation_at(double turn[3][3], const struct track *track, double fra
     quaternion_to_matrix(turn, quaternion);
 }
 
-struct affine motion_at(const struct motion *motion, double frame)
+struct affine motion_transform(const struct motion *motion, double frame)
 {
     static const double THINNEST = 1e-9; /* for a scale of 0, so that there is an inverse */
     double turn[3][3];
@@ -200,7 +200,7 @@ struct affine transform_read(const struct field *object)
     if (field_has(object, "matrix"))
         return matrix_read(object);
     struct motion motion = motion_read(object);
-    struct affine map = motion_at(&motion, 0);
+    struct affine map = motion_transform(&motion, 0);
     motion_free(&motion);
     return map;
 }

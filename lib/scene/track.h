@@ -42,7 +42,7 @@ struct motion {
 };
 
 struct motion motion_read(const struct field *object);
-struct affine motion_at(const struct motion *motion, double frame);
+struct affine motion_transform(const struct motion *motion, double frame);
 void motion_free(struct motion *motion);
 
 /* An object's transform keys, or its "matrix", without keyframes. */
