@@ -2,11 +2,10 @@
 
 #include "base/fail.h"
 
-#include <limits.h>
 #include <math.h>
 
 enum { ATTEMPTS = 4, LOOP_ROUNDS = 3 };
-#define ZOOM_GAIN 0.93 /* own focal lengths must cut the errors to this share */
+#define ZOOM_GAIN 1.04 /* how much better all views must fit with their own focal lengths */
 
 static bool same_lens(const struct sfm_view *a, const struct sfm_view *b)
 {
@@ -70,13 +69,13 @@ static void count_loose_links(const struct sfm_model *model, int loose[2])
 
 static void complete(struct sfm_model *model)
 {
-    sfm_grow(model, INT_MAX);
+    sfm_grow(model);
     model->uses_late_links = true;
     for (int round = 0; round < LOOP_ROUNDS; round++) {
         int before = model->placed_count;
         sfm_weave(model, -1, MOST_ERROR);
         bool closed = sfm_close_loops(model);
-        sfm_grow(model, INT_MAX);
+        sfm_grow(model);
         if (!closed && model->placed_count == before)
             break;
     }
@@ -85,7 +84,7 @@ static void complete(struct sfm_model *model)
 static bool is_better(const struct sfm_model *model, const struct sfm_model *rival)
 {
     return model->placed_count != rival->placed_count ? model->placed_count > rival->placed_count
-                                                      : sfm_score(model) > sfm_score(rival);
+                                                      : sfm_score(model, 1) > sfm_score(rival, 1);
 }
 
 /* Starts again elsewhere while much is left out. */
@@ -117,31 +116,48 @@ static struct sfm_model reconstruct(const struct sfm_graph *graph, bool own_lens
     return best;
 }
 
-static double polish(struct sfm_model *model)
+static void polish(struct sfm_model *model)
 {
     sfm_prune(model, MOST_ERROR);
     sfm_adjust(model, ADJUST_FINELY);
     double most_error = fmin(fmax(8 * model->noise, 1), MOST_ERROR);
     sfm_prune(model, most_error);
     sfm_weave(model, -1, most_error);
-    double loss = sfm_adjust(model, ADJUST_FINELY);
-    return loss;
+    sfm_adjust(model, ADJUST_FINELY);
+    sfm_prune(model, most_error);
 }
 
-/* A zoom shows in a loss that own focal lengths cut, or in views that match but do not fit. */
-static bool may_zoom(const struct sfm_model *model, double loss)
+/* More freedom always fits a little better; a zoom shows in far more. */
+static bool shows_zoom(const struct sfm_model *own, const struct sfm_model *shared)
 {
-    int loose[2], unknown = 0;
-    for (int view = 0; view < model->graph->view_count; view++)
-        unknown += model_input(model, view)->lens != view;
-    count_loose_links(model, loose);
-    if (!unknown || loose[0] || model->placed_count < 3)
-        return unknown && loose[0];
-    struct sfm_model trial = sfm_model_copy(model);
-    trial.own_lenses = true;
-    double own_loss = sfm_adjust(&trial, ADJUST_FINELY);
-    sfm_model_free(&trial);
-    return own_loss < ZOOM_GAIN * loss;
+    if (own->placed_count != shared->placed_count)
+        return own->placed_count > shared->placed_count;
+    return sfm_score(own, 2 * shared->noise) > ZOOM_GAIN * sfm_score(shared, 2 * shared->noise);
+}
+
+static void allow_for_zoom(struct sfm_model *model)
+{
+    struct sfm_model freed = sfm_model_copy(model);
+    freed.own_lenses = true;
+    sfm_grow(&freed);
+    sfm_adjust(&freed, ADJUST_FINELY);
+    if (freed.placed_count > 2 && shows_zoom(&freed, model)) {
+        /* A wrong lens has bent everything, so start again. */
+        struct sfm_model rival = reconstruct(model->graph, true);
+        if (rival.placed_count)
+            polish(&rival);
+        if (shows_zoom(&rival, model))
+            sfm_model_replace(model, rival);
+        else
+            sfm_model_free(&rival);
+    }
+    if (!model->own_lenses && sfm_refocus(model, &freed)) {
+        sfm_prune(model, MOST_ERROR);
+        sfm_weave(model, -1, MOST_ERROR);
+        sfm_adjust(model, ADJUST_ROUGHLY);
+        polish(model);
+    }
+    sfm_model_free(&freed);
 }
 
 static struct sfm_model best_model(const struct sfm_graph *graph)
@@ -150,17 +166,12 @@ static struct sfm_model best_model(const struct sfm_graph *graph)
     struct sfm_model model = reconstruct(graph, lens == SFM_LENS_EACH);
     if (!model.placed_count)
         return model;
-    double loss = polish(&model);
-    if (lens == SFM_LENS_AUTO && may_zoom(&model, loss)) {
-        struct sfm_model rival = reconstruct(graph, true);
-        if (rival.placed_count)
-            polish(&rival);
-        if (sfm_score(&rival) > sfm_score(&model) &&
-            (rival.placed_count > model.placed_count || rival.noise < ZOOM_GAIN * model.noise))
-            sfm_model_replace(&model, rival);
-        else
-            sfm_model_free(&rival);
-    }
+    polish(&model);
+    bool shares = false;
+    for (int view = 0; view < graph->view_count; view++)
+        shares |= model_input(&model, view)->lens != view;
+    if (shares && lens == SFM_LENS_AUTO)
+        allow_for_zoom(&model);
     return model;
 }
 
@@ -173,8 +184,8 @@ static _Noreturn void explain_failure(const struct sfm *sfm)
         sure += sfm->links.items[i].sure;
     if (!sure)
         fail_no_answer("no two images show the same scene, or they have too little texture");
-    fail_no_answer("the images show too little parallax, as when the camera only turns; move it "
-                   "between pictures, or make a panorama with imgstitch");
+    fail_no_answer("the images show too little parallax, as when the camera only turns (imgstitch "
+                   "joins those); a flat scene seen straight on needs --focal");
 }
 
 static const char *fault_of(const struct sfm_model *model, int view)
@@ -220,7 +231,6 @@ void sfm_solve(struct sfm *sfm)
     sfm_link_keys(sfm);
     struct sfm_graph graph = graph_new(sfm);
     struct sfm_model model = best_model(&graph);
-    sfm_prune(&model, MOST_ERROR);
     if (!model.placed_count || model.points.count < LEAST_LINK)
         explain_failure(sfm);
     sfm_stand_up(&model);

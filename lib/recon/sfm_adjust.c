@@ -28,7 +28,9 @@ static int select_view(struct selection *selection, int view, bool fixed)
         selection->slots[view] = (int)selection->views.count;
         *LIST_ADD(selection->views) =
             (struct bundle_view){ .camera = model->views[view].camera,
-                                  .lens = model->own_lenses ? view : model_input(model, view)->lens,
+                                  .lens = model->own_lenses || model->views[view].own_lens
+                                              ? model->graph->view_count + view
+                                              : model_input(model, view)->lens,
                                   .fixed = fixed };
     }
     return selection->slots[view];
@@ -81,7 +83,7 @@ static double run(struct selection *selection, struct bundle bundle)
     bundle.point_count = (int)selection->points.count;
     bundle.observations = selection->observations.items;
     bundle.observation_count = (int)selection->observations.count;
-    bundle.lens_count = model->graph->view_count;
+    bundle.lens_count = 2 * model->graph->view_count;
     double loss = bundle_adjust(&bundle);
     for (int view = 0; view < model->graph->view_count; view++)
         if (selection->slots[view] >= 0)
@@ -110,8 +112,8 @@ static struct pose_prior prior_of(const struct sfm_model *model, const struct sf
 
 double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth)
 {
-    int count = model->graph->view_count, *users = xcalloc(count, sizeof *users);
-    struct bundle_lens *lenses = xcalloc(count, sizeof *lenses);
+    int count = model->graph->view_count, *users = xcalloc(2 * (size_t)count, sizeof *users);
+    struct bundle_lens *lenses = xcalloc(2 * (size_t)count, sizeof *lenses);
     struct selection selection = select_nothing(model);
     for (int view = 0; view < count; view++) {
         if (!model->views[view].placed || !model_input(model, view)->key)

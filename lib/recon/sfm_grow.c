@@ -4,7 +4,10 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/threads.h"
+#include "geometry/triangulate.h"
 #include "recon/resection.h"
+
+#include <math.h>
 
 enum { LEAST_SUPPORT = 12 };
 #define GROWTH_BETWEEN_ADJUSTMENTS 1.3
@@ -68,10 +71,12 @@ static bool inherit_lens(struct camera *camera, const struct sfm_model *model, i
     for (int i = -1; i < model->graph->view_count; i++) {
         int other = i < 0 ? parent : i;
         if (model->views[other].placed && model_input(model, other)->key &&
+            (i < 0 ? !input->key || !model->views[other].own_lens
+                   : !model->views[other].own_lens) &&
             model_input(model, other)->lens == input->lens) {
             memcpy(camera->K, model->views[other].camera.K, sizeof camera->K);
             memcpy(camera->dist, model->views[other].camera.dist, sizeof camera->dist);
-            return !model->own_lenses;
+            return !model->own_lenses && !model->views[other].own_lens;
         }
     }
     return false;
@@ -102,7 +107,7 @@ static int choose_view(struct sfm_model *model)
     int best = -1, most = LEAST_SUPPORT - 1;
     for (int view = 0; view < model->graph->view_count; view++) {
         struct model_view *own = &model->views[view];
-        if (own->placed || !model_input(model, view)->key)
+        if (own->placed || own->barred || !model_input(model, view)->key)
             continue;
         if (own->support < 0) {
             struct evidence evidence = find_evidence(model, view);
@@ -143,22 +148,21 @@ static void adjust_all(struct sfm_model *model)
         model->views[view].support = -1;
 }
 
-void sfm_grow(struct sfm_model *model, int most_views)
+void sfm_grow(struct sfm_model *model)
 {
     int adjusted_at = model->placed_count;
     for (int view = 0; view < model->graph->view_count; view++) {
         model->views[view].support = -1;
         model->views[view].failed_at = 0;
     }
-    while (model->placed_count < most_views) {
+    for (;;) {
         int view = choose_view(model);
         progress_report((double)model->placed_count / model->graph->view_count);
         if (view >= 0 && !place_key(model, view))
             continue;
         if (view < 0 && adjusted_at == model->placed_count)
             return;
-        if (view >= 0 && model->placed_count < most_views &&
-            model->placed_count < GROWTH_BETWEEN_ADJUSTMENTS * adjusted_at) {
+        if (view >= 0 && model->placed_count < GROWTH_BETWEEN_ADJUSTMENTS * adjusted_at) {
             sfm_adjust_around(model, view);
             continue;
         }
@@ -167,6 +171,64 @@ void sfm_grow(struct sfm_model *model, int most_views)
         for (int other = 0; other < model->graph->view_count; other++)
             model->views[other].failed_at = 0;
     }
+}
+
+static double fit_of(const struct camera *camera, const struct known_point *points, int count,
+                     double noise)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        double error = reprojection_error(camera, points[i].position, points[i].pixel) / noise;
+        sum += 4 / (4 + error * error);
+    }
+    return sum;
+}
+
+struct refocusing {
+    struct sfm_model *model;
+    const struct sfm_model *freed;
+};
+
+/* Adjustment finds a small change of focal length, and a fresh search a large one. */
+static void refocus_view(void *context, int view)
+{
+    enum { SAMPLES = 200 };
+    const struct refocusing *job = context;
+    struct sfm_model *model = job->model;
+    const struct sfm_view *input = model_input(model, view);
+    struct model_view *own = &model->views[view];
+    if (!own->placed || input->lens_known)
+        return;
+    struct evidence evidence = find_evidence(model, view);
+    struct known_point points[SAMPLES];
+    int count = MIN((int)evidence.points.count, SAMPLES);
+    for (int i = 0; i < count; i++)
+        points[i] = evidence.points.items[i * evidence.points.count / count];
+    struct camera camera = own->camera;
+    double noise = model->noise * input->photo.pixel;
+    resect_camera(&camera, points, count,
+                  &(struct resection_settings){ fmax(6 * noise, 1), 0, true }, NULL);
+    count = (int)evidence.points.count;
+    double before = fit_of(&own->camera, evidence.points.items, count, noise);
+    own->own_lens =
+        fit_of(&camera, evidence.points.items, count, noise) > 1.05 * before + sqrt(before);
+    if (own->own_lens)
+        own->camera = camera;
+    evidence_free(&evidence);
+    evidence = find_evidence(job->freed, view);
+    double after = fit_of(&job->freed->views[view].camera, evidence.points.items,
+                          (int)evidence.points.count, noise);
+    own->own_lens |= after > 1.02 * before + sqrt(before);
+    evidence_free(&evidence);
+}
+
+int sfm_refocus(struct sfm_model *model, const struct sfm_model *freed)
+{
+    parallel_for(model->graph->view_count, refocus_view, &(struct refocusing){ model, freed });
+    int count = 0;
+    for (int view = 0; view < model->graph->view_count; view++)
+        count += model->views[view].own_lens;
+    return count;
 }
 
 static void place_frame(void *context, int index)

@@ -173,8 +173,8 @@ bool sfm_close_loops(struct sfm_model *model)
         size_t open = 0;
         for (size_t i = 0; i < edges.loops.count; i++)
             open += is_open(sfm_link_agreement(&trial, model_link(model, edges.loops.items[i])));
-        closed =
-            open < edges.loops.count && sfm_score(&trial) > (1 - MOST_STRAIN) * sfm_score(model);
+        closed = open < edges.loops.count &&
+                 sfm_score(&trial, 1) > (1 - MOST_STRAIN) * sfm_score(model, 1);
         if (closed)
             sfm_model_replace(model, trial);
         else

@@ -20,6 +20,7 @@ struct sfm_model sfm_model_new(const struct sfm_graph *graph, bool own_lenses)
                                .point_of = memset(xmalloc(bytes), -1, bytes),
                                .next = memset(xmalloc(bytes), -1, bytes),
                                .own_lenses = own_lenses,
+                               .least_angle = USUAL_LEAST_ANGLE,
                                .noise = 0.5 };
     for (int v = 0; v < graph->view_count; v++)
         model.views[v] = (struct model_view){ .camera = model_input(&model, v)->camera,
@@ -67,7 +68,7 @@ static bool has_baseline(const struct sfm_model *model, const struct model_point
     const int *view_of = model->graph->view_of;
     for (int f = model->next[point->first]; f >= 0; f = model->next[f])
         if (parallax_angle(&model->views[view_of[point->first]].camera,
-                           &model->views[view_of[f]].camera, point->position) > 0.3 * M_PI / 180)
+                           &model->views[view_of[f]].camera, point->position) > TINY_ANGLE)
             return true;
     return false;
 }
@@ -122,13 +123,13 @@ void sfm_prune(struct sfm_model *model, double most_error)
     free(job.errors);
 }
 
-double sfm_score(const struct sfm_model *model)
+double sfm_score(const struct sfm_model *model, double fair_error)
 {
     double score = 0;
     for (size_t p = 0; p < model->points.count; p++) {
         const struct model_point *point = &model->points.items[p];
         for (int f = point->first; point->length && f >= 0; f = model->next[f]) {
-            double error = sfm_error(model, f, point->position);
+            double error = sfm_error(model, f, point->position) / fair_error;
             score += (1 - 1.5 / point->length) / (1 + error * error);
         }
     }

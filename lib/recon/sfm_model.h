@@ -5,7 +5,9 @@
 #include "math/buckets.h"
 #include "recon/sfm_links.h"
 
-#define MOST_ERROR 4.0 /* weighted pixels, while the model grows */
+#define USUAL_LEAST_ANGLE (1.2 * M_PI / 180)
+#define TINY_ANGLE (0.3 * M_PI / 180) /* below this a point has no depth at all */
+#define MOST_ERROR 4.0                /* weighted pixels, while the model grows */
 
 /* What all models of one set of views share. */
 struct sfm_graph {
@@ -17,7 +19,8 @@ struct sfm_graph {
 
 struct model_view {
     struct camera camera;
-    bool placed;
+    bool placed, barred;
+    bool own_lens; /* it has a focal length of its own */
     int parent;    /* the view that it was mainly placed from, or -1 */
     int support;   /* its matches with the model's points; -1 if they must be counted again */
     int failed_at; /* its support when it last could not be placed */
@@ -34,7 +37,8 @@ struct sfm_model {
     int placed_count;
     LIST(struct model_point) points;
     int *point_of, *next; /* by feature; -1 for none */
-    bool own_lenses;      /* each view has its own focal length */
+    double least_angle;   /* in radians, between the rays that start a point */
+    bool own_lenses;      /* all views have */
     bool uses_late_links;
     double prior_sigma; /* of the priors' centres; 0 until the model is in their world */
     double noise;       /* the median weighted error when last measured */
@@ -77,8 +81,9 @@ double sfm_error(const struct sfm_model *model, int feature, const double positi
 /* Drops sightings that miss by more, and points that are then too weak. Measures the noise. */
 void sfm_prune(struct sfm_model *model, double most_error);
 void sfm_retriangulate(struct sfm_model *model);
-/* Each sighting that a third view confirms adds up to 1, and the others less. */
-double sfm_score(const struct sfm_model *model);
+/* Each sighting that a third view confirms adds up to 1, and the others less; half at `fair_error`.
+ */
+double sfm_score(const struct sfm_model *model, double fair_error);
 
 /* sfm_tracks.c */
 /* Turns the matches of a view's links, or of all links for -1, into new, longer or joined tracks.
@@ -105,7 +110,10 @@ double sfm_adjust_around(struct sfm_model *model, int view);
 struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *spent_links);
 
 /* sfm_grow.c */
-void sfm_grow(struct sfm_model *model, int most_views);
+void sfm_grow(struct sfm_model *model);
+/* Gives a lens of its own to each view that fits far better with another focal length.
+ * `freed` is the model as adjusted with a lens for each view. Returns how many. */
+int sfm_refocus(struct sfm_model *model, const struct sfm_model *freed);
 void sfm_place_frames(struct sfm_model *model);
 
 /* sfm_loops.c: whether any was closed */

@@ -4,10 +4,11 @@
 
 #include "base/threads.h"
 #include "math/matrix3.h"
+#include "math/ranking.h"
 
 enum { TRIAL_VIEWS = 4, LEAST_POINTS = 16, PAIRS_TRIED = 12, MOST_TRIALS = 1500 };
 
-static const double FOCAL_GUESSES[] = { 1, 0.5, 2.2 }; /* times the usual one */
+static const double FOCAL_GUESSES[] = { 1, 0.5, 2.2, 5 }; /* times the usual one */
 
 struct trial {
     struct sfm_model model;
@@ -18,6 +19,7 @@ struct seeding {
     const struct sfm_graph *graph;
     const struct sfm_link *link;
     bool own_lenses;
+    bool *joins; /* by view: the same few for each trial, so that scores compare */
     struct trial trials[COUNT(FOCAL_GUESSES)][2];
 };
 
@@ -35,8 +37,8 @@ static void grow_trial(struct trial *trial, const struct sfm_link *link, const s
     sfm_prune(model, MOST_ERROR);
     if (model->points.count < (size_t)MAX(LEAST_POINTS, link->inliers / 4))
         return;
-    sfm_grow(model, TRIAL_VIEWS);
-    trial->score = sfm_score(model);
+    sfm_grow(model);
+    trial->score = sfm_score(model, 1);
 }
 
 static bool is_guess(const struct sfm_view *view)
@@ -71,12 +73,38 @@ static void try_focal(void *context, int guess)
         struct trial *trial = &job->trials[guess][reading];
         trial->model = sfm_model_new(job->graph, job->own_lenses);
         trial->model.uses_late_links = link->late;
+        trial->model.least_angle = TINY_ANGLE; /* or the reading with the widest angles would win */
+        for (int view = 0; view < job->graph->view_count; view++)
+            trial->model.views[view].barred = !job->joins[view];
         for (int side = 0; side < 2; side++)
             trial->model.views[link->views[side]].camera = cameras[side];
         grow_trial(trial, link, &fits[reading].pose);
         settings.shunned = fits->pose.t;
     }
     free(pixels);
+}
+
+/* Greedily, the views that share most with all that were chosen before. */
+static bool *choose_company(const struct sfm_graph *graph, const struct sfm_link *seed)
+{
+    bool *joins = xcalloc(graph->view_count, sizeof *joins);
+    float *shared = xcalloc(graph->view_count, sizeof *shared);
+    for (int count = 0, view; count < TRIAL_VIEWS; count++) {
+        if (count < 2)
+            view = seed->views[count];
+        else if (!highest_scores(&view, 1, shared, graph->view_count))
+            break;
+        joins[view] = true;
+        shared[view] = -INFINITY;
+        FOR_BUCKET (index, graph->links_of, view) {
+            const struct sfm_link *link = &graph->sfm->links.items[*index];
+            if (!link->late || seed->late)
+                shared[link->views[link->views[0] == view]] +=
+                    sqrtf((float)(link->inliers * fmin(link->parallax + 0.1, 4)));
+        }
+    }
+    free(shared);
+    return joins;
 }
 
 /* Many matches, seen from far enough apart, with third views at hand. */
@@ -109,7 +137,9 @@ struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *
         spent_links[job.link - sfm->links.items] = true;
         bool guesses = is_guess(&sfm->views.items[job.link->views[0]]) ||
                        is_guess(&sfm->views.items[job.link->views[1]]);
+        job.joins = choose_company(graph, job.link);
         parallel_for(guesses ? COUNT(FOCAL_GUESSES) : 1, try_focal, &job);
+        free(job.joins);
         for (int i = 0; i < 2 * COUNT(FOCAL_GUESSES); i++) {
             struct trial *trial = &job.trials[i / 2][i % 2];
             if (trial->score > 1.002 * best.score) {
@@ -120,5 +150,8 @@ struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *
             }
         }
     }
+    best.model.least_angle = USUAL_LEAST_ANGLE;
+    for (int view = 0; view < graph->view_count; view++)
+        best.model.views[view].barred = false;
     return best.model;
 }

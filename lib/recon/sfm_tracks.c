@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum { MOST_SIGHTINGS = 12, SETTLED_LENGTH = 5 };
-#define LEAST_ANGLE (1.2 * M_PI / 180)
 
 static struct sighting sighting_of(const struct sfm_model *model, int feature)
 {
@@ -74,7 +73,7 @@ static bool find_common_point(double position[3], const struct sfm_model *model,
     if (!triangulate(position, sightings, count))
         return false;
     if (count == 2 &&
-        parallax_angle(sightings[0].camera, sightings[1].camera, position) < LEAST_ANGLE)
+        parallax_angle(sightings[0].camera, sightings[1].camera, position) < model->least_angle)
         return false;
     /* Two rays share their miss, and only its part across the epipolar line shows. */
     most_error /= count == 2 ? 2 : 1;

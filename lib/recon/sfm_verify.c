@@ -26,7 +26,8 @@ struct turn_fit {
     double rays[2][SAMPLES][3];
     int count;
     double start[3][3], focal;
-    bool lens_free, zooms;
+    double leeway; /* of the focal length's logarithm; 0 if the lens is known */
+    bool zooms;
 };
 
 enum { TURN_FOCAL = 3, TURN_ZOOM, TURN_BEND, TURN_PARAMETERS };
@@ -38,9 +39,9 @@ static void turn_residuals(void *context, int block, const double *parameters, d
     double step[3][3], turn[3][3];
     rotation_about(step, parameters);
     multiply3x3(turn, step, fit->start);
-    double first = fit->lens_free ? exp(1.4 * tanh(parameters[TURN_FOCAL])) : 1;
+    double first = exp(fit->leeway * tanh(parameters[TURN_FOCAL]));
     double second = first * (fit->zooms ? exp(parameters[TURN_ZOOM]) : 1);
-    double bend = fit->lens_free ? tanh(parameters[TURN_BEND]) : 0;
+    double bend = fit->leeway > 0 ? 0.5 * tanh(parameters[TURN_BEND]) / (first * first) : 0;
     for (int i = 0; i < fit->count; i++) {
         const double *a = fit->rays[0][i], *b = fit->rays[1][i];
         double turned[3], gain = 1 + bend * (b[0] * b[0] + b[1] * b[1]);
@@ -58,8 +59,10 @@ static double measure_parallax(const struct sfm *sfm, const struct sfm_link *lin
     const struct sfm_view *b = &sfm->views.items[link->views[1]];
     struct turn_fit fit = { .count = MIN(link->inliers, SAMPLES),
                             .focal = b->camera.K[0][0] / b->photo.pixel,
-                            .lens_free = !a->lens_known || !b->lens_known };
-    fit.zooms = fit.lens_free && (sfm->settings.lens != SFM_LENS_SHARED || a->lens != b->lens);
+                            .leeway = a->lens_known && b->lens_known ? 0
+                                      : a->stated_focal > 0          ? 0.2
+                                                                     : 1.7 };
+    fit.zooms = fit.leeway > 0 && (sfm->settings.lens != SFM_LENS_SHARED || a->lens != b->lens);
     double both_ways[2][2 * SAMPLES][3], residuals[2 * SAMPLES],
         parameters[TURN_PARAMETERS] = { 0 };
     for (int i = 0; i < fit.count; i++) {
