@@ -38,7 +38,7 @@ WHITE_FLOOR='{"shape":"plane","material":{"diffuse":1}}'
             light scene.json --samples 1 >lit.pfm
             for method in map 'map --shadow-warp' z-fail z-pass planar; do
                 # shellcheck disable=SC2086
-                light scene.json --samples 1 --shadows ${method/map/map --shadow-size 200} >out.pfm
+                light scene.json --samples 1 --shadows ${method/map/map --shadow-size 600} >out.pfm
                 assert_everywhere "abs(a - b * (1 - ($shadowed))) < 1e-5" out.pfm lit.pfm
             done
         done

@@ -87,45 +87,65 @@ ALWAYS_INLINE struct v3 ambient_light(const struct surface *surface)
     return mapped(surface, light, MAP_OCCLUSION);
 }
 
-void PER_ISA(light_surface)(struct surface *surface, struct v3 *color)
+struct gathered {
+    bool takes_lamps, takes_shadows;
+    struct v3 to_eye, incoming, highlights;
+};
+
+ALWAYS_INLINE void begin_gathering(struct gathered *sum, const struct surface *surface)
 {
-    const struct renderer *renderer = surface->view->renderer;
     const struct scene_material *material = surface->material;
     const struct instance *instance = surface->draw->instance;
-    *color = mapped(surface, v3_splat(material->emission), MAP_EMISSION);
-    if (material->model == MODEL_UNLIT) {
-        *color = v3_add(*color, surface->diffuse);
-        return;
+    bool is_lit = material->model != MODEL_UNLIT;
+    v3_set(&sum->highlights, V3_ZERO);
+    v3_set(&sum->incoming, is_lit ? ambient_light(surface) : v3_splat((float[]){ 1, 1, 1 }));
+    v3_set(&sum->to_eye,
+           surface->facts->is_glossy ? v3_scale(v3_unit(surface->ray), vsplat(-1)) : V3_ZERO);
+    sum->takes_lamps =
+        is_lit && !(material->maps[MAP_LIGHT] &&
+                    PER_ISA(sample_map)(surface, material->maps[MAP_LIGHT], 0, &sum->incoming));
+    sum->takes_shadows = surface->draw->kind <= OUTLINES && instance->style.receives_shadows &&
+                         !instance->faces_camera;
+}
+
+ALWAYS_INLINE void gather_lamp(struct gathered *sum, const struct surface *surface,
+                               const struct lamp *lamp)
+{
+    struct response response =
+        surface->material->shading == SHADING_GOURAUD && surface->draw->kind <= OUTLINES
+            ? respond_at_corners(surface, &lamp->light)
+            : respond(surface, &lamp->light, surface->position, surface->normal, sum->to_eye);
+    vfloat lit = vsplat((float)M_1_PI);
+    if (lamp->map && sum->takes_shadows && vmask_bits(response.diffuse > 0))
+        PER_ISA(look_up_shadow)(surface, lamp->map, &lit);
+    if (lamp->shadow_bit >= 0 && sum->takes_shadows)
+        lit = vselect((surface->shadowed >> lamp->shadow_bit & 1) == 0, lit, vsplat(0));
+    struct v3 radiance = v3_scale(v3_splat(lamp->light.color), lit);
+    v3_set(&sum->incoming, v3_add_scaled(sum->incoming, radiance, response.diffuse));
+    v3_set(&sum->highlights, v3_add_scaled(sum->highlights, radiance, response.specular));
+}
+
+void PER_ISA(light_surfaces)(struct surface *const *surfaces, struct v3 *const *colors, int count)
+{
+    struct gathered sums[BATCH];
+    for (int i = 0; i < count; i++)
+        begin_gathering(&sums[i], surfaces[i]);
+    for (size_t l = 0; count && l < surfaces[0]->view->renderer->lamps.count; l++)
+        for (int i = 0; i < count; i++)
+            if (sums[i].takes_lamps)
+                gather_lamp(&sums[i], surfaces[i], &surfaces[0]->view->renderer->lamps.items[l]);
+    for (int i = 0; i < count; i++) {
+        const struct surface *surface = surfaces[i];
+        const struct scene_material *material = surface->material;
+        struct v3 color = mapped(surface, v3_splat(material->emission), MAP_EMISSION);
+        if (material->model != MODEL_MIRROR)
+            color = v3_add(v3_add(color, v3_mul(surface->diffuse, sums[i].incoming)),
+                           v3_mul(mapped(surface, v3_splat(material->specular), MAP_SPECULAR),
+                                  sums[i].highlights));
+        v3_set(colors[i], color);
+        if (surface->facts->reflects && material->model != MODEL_UNLIT)
+            PER_ISA(add_reflection)(surface, colors[i]);
     }
-    bool is_face = surface->draw->kind <= OUTLINES;
-    bool is_shaded = renderer->settings.shadows && is_face && instance->style.receives_shadows &&
-                     !instance->faces_camera;
-    struct v3 incoming = ambient_light(surface), highlights = { 0 }, to_eye = { 0 };
-    if (surface->facts->is_glossy)
-        to_eye = v3_scale(v3_unit(surface->ray), vsplat(-1));
-    bool is_baked = material->maps[MAP_LIGHT] &&
-                    PER_ISA(sample_map)(surface, material->maps[MAP_LIGHT], 0, &incoming);
-    for (size_t i = 0; i < renderer->lamps.count && !is_baked; i++) {
-        const struct lamp *lamp = &renderer->lamps.items[i];
-        struct response response =
-            material->shading == SHADING_GOURAUD && is_face
-                ? respond_at_corners(surface, &lamp->light)
-                : respond(surface, &lamp->light, surface->position, surface->normal, to_eye);
-        vfloat lit = vsplat((float)M_1_PI);
-        if (is_shaded && lamp->map && vmask_bits(response.diffuse > 0))
-            PER_ISA(look_up_shadow)(surface, lamp->map, &lit);
-        if (is_shaded && lamp->shadow_bit >= 0)
-            lit = vselect((surface->shadowed >> lamp->shadow_bit & 1) == 0, lit, vsplat(0));
-        struct v3 radiance = v3_scale(v3_splat(lamp->light.color), lit);
-        incoming = v3_add_scaled(incoming, radiance, response.diffuse);
-        highlights = v3_add_scaled(highlights, radiance, response.specular);
-    }
-    if (material->model != MODEL_MIRROR)
-        *color =
-            v3_add(v3_add(*color, v3_mul(surface->diffuse, incoming)),
-                   v3_mul(mapped(surface, v3_splat(material->specular), MAP_SPECULAR), highlights));
-    if (surface->facts->reflects)
-        PER_ISA(add_reflection)(surface, color);
 }
 
 void PER_ISA(add_fog)(const struct surface *surface, struct v3 *color)

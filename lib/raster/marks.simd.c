@@ -34,7 +34,7 @@ static void shade_points(struct surface *surface, struct v3 *color)
             turn_normal(surface->draw, gather_vertices(surface->index, mesh->normals.values));
         surface->normal = v3_unit(
             v3_select(v3_dot(normal, normal) > 1e-30F, turned_along(normal, to_eye), to_eye));
-        PER_ISA(light_surface)(surface, color);
+        PER_ISA(light_surfaces)(&surface, &color, 1);
         return;
     }
     vfloat depth = v3_dot(surface->position, v3_of_doubles(view->forward));

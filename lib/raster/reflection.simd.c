@@ -2,7 +2,7 @@
 #include "raster/surface.h"
 
 /* Directions go in, and radiance comes out. */
-void PER_ISA(look_up_environment)(const struct environment *environment, struct v3 *direction)
+static void look_up_environment(const struct environment *environment, struct v3 *direction)
 {
     struct v3 unit = v3_unit(*direction);
     unit = v3_select(v3_dot(unit, unit) > 0.5F, unit, v3_splat((float[]){ 0, 1, 0 }));
@@ -48,11 +48,19 @@ static struct v3 light_in_mirror(const struct surface *surface)
         return v3_splat(renderer->backdrop);
     struct v3 light =
         v3_add_scaled(surface->ray, surface->normal, -2 * v3_dot(surface->ray, surface->normal));
-    PER_ISA(look_up_environment)(map, &light);
+    look_up_environment(map, &light);
     return light;
 }
 
 void PER_ISA(add_reflection)(const struct surface *surface, struct v3 *color)
 {
     *color = v3_add(*color, v3_mul(v3_splat(surface->material->reflect), light_in_mirror(surface)));
+}
+
+void PER_ISA(shade_sky)(struct surface *surface, struct v3 *color)
+{
+    PER_ISA(find_ray)(surface);
+    surface->alpha = vsplat(1);
+    *color = surface->ray;
+    look_up_environment(surface->view->renderer->scene->environment, color);
 }

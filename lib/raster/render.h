@@ -45,7 +45,7 @@ struct render_settings {
     int depth_bits; /* 0 is floats for the z-buffer, and 24 for the w-buffer */
     int cull;       /* enum cull, for objects without a pipeline state */
     bool supersamples;
-    int shadows; /* -1 is maps if a light has settings for one, and otherwise none */
+    int shadows;     /* -1 is maps if a light has settings for one, and otherwise none */
     int shadow_size; /* 0 suits it to the number of maps. A light's own three come first. */
     double shadow_bias, shadow_softness;
     bool shadow_warp;

@@ -9,52 +9,100 @@ struct group {
     int material;
 };
 
-static void shade_surface(struct surface *surface, struct v3 *color)
+/* Each stage is one long chain of dependent operations. Run on several vectors in turn, the chains
+ * overlap in the processor. */
+struct batch {
+    const struct view *view;
+    struct fragments *fragments;
+    int count;
+    struct surface surfaces[BATCH];
+    struct v3 colors[BATCH];
+    struct members {
+        int count; /* or 0 for LANES in a row from the first */
+        int16_t at[LANES];
+    } members[BATCH];
+};
+
+static void shade_surfaces(struct batch *batch)
 {
-    const struct scene_material *material = surface->material;
-    if (surface->draw->kind > OUTLINES) {
-        PER_ISA(shade_marks)(surface, color);
-    } else {
-        PER_ISA(locate)(surface);
-        PER_ISA(find_color)(surface);
-        if (material->model != MODEL_UNLIT)
-            PER_ISA(find_normal)(surface);
-        if (material->model != MODEL_UNLIT && material->maps[MAP_NORMAL])
-            PER_ISA(bend_normal)(surface);
-        PER_ISA(light_surface)(surface, color);
-        if (surface->draw->instance->style.draw == DRAW_WIREFRAME)
-            PER_ISA(draw_wires)(surface, color);
+    struct surface *faces[BATCH];
+    struct v3 *colors[BATCH];
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        struct surface *surface = &batch->surfaces[i];
+        if (!surface->draw) {
+            PER_ISA(shade_sky)(surface, &batch->colors[i]);
+        } else if (surface->draw->kind > OUTLINES) {
+            PER_ISA(shade_marks)(surface, &batch->colors[i]);
+        } else {
+            PER_ISA(locate)(surface);
+            faces[count] = surface;
+            colors[count++] = &batch->colors[i];
+        }
     }
-    if (surface->view->renderer->scene->fog.type != FOG_NONE)
-        PER_ISA(add_fog)(surface, color);
+    for (int i = 0; i < count; i++)
+        if (faces[i]->material->model != MODEL_UNLIT)
+            PER_ISA(find_normal)(faces[i]);
+    for (int i = 0; i < count; i++) {
+        PER_ISA(find_color)(faces[i]);
+        if (faces[i]->material->maps[MAP_NORMAL] && faces[i]->material->model != MODEL_UNLIT)
+            PER_ISA(bend_normal)(faces[i]);
+    }
+    PER_ISA(light_surfaces)(faces, colors, count);
+    for (int i = 0; i < count; i++)
+        if (faces[i]->draw->instance->style.draw == DRAW_WIREFRAME)
+            PER_ISA(draw_wires)(faces[i], colors[i]);
+    for (int i = 0; i < batch->count && batch->view->renderer->scene->fog.type != FOG_NONE; i++)
+        if (batch->surfaces[i].draw)
+            PER_ISA(add_fog)(&batch->surfaces[i], &batch->colors[i]);
 }
 
-/* The LANES fragments from `first` on. */
-static void shade_vector(const struct view *view, struct group group, struct fragments *fragments,
-                         int first)
+static void finish_batch(struct batch *batch)
 {
-    struct surface surface;
-    struct v3 color;
-    surface.x = vload(fragments->x + first);
-    surface.y = vload(fragments->y + first);
-    if (group.draw) {
-        surface_begin(&surface, view, group.draw, group.material);
-        surface.index =
-            (vint)vload((const float *)fragments->primitive + first) - (int32_t)group.draw->first;
-        surface.is_one_primitive = !vmask_bits(surface.index != surface.index[0]);
-        surface.shadowed = (vint)vload((const float *)fragments->shadowed + first);
-        shade_surface(&surface, &color);
-    } else {
-        surface.view = view;
-        surface.alpha = vsplat(1);
-        PER_ISA(find_ray)(&surface);
-        color = surface.ray;
-        PER_ISA(look_up_environment)(view->renderer->scene->environment, &color);
+    shade_surfaces(batch);
+    for (int i = 0; i < batch->count; i++) {
+        const struct members *members = &batch->members[i];
+        const vfloat *color[4] = { &batch->colors[i].x, &batch->colors[i].y, &batch->colors[i].z,
+                                   &batch->surfaces[i].alpha };
+        if (!members->count)
+            UNROLLED_FOR (int c = 0; c < 4; c++)
+                vstore(batch->fragments->color[c] + members->at[0], *color[c]);
+        for (int lane = 0; lane < members->count; lane++)
+            UNROLLED_FOR (int c = 0; c < 4; c++)
+                batch->fragments->color[c][members->at[lane]] = (*color[c])[lane];
     }
-    vstore(fragments->color[0] + first, color.x);
-    vstore(fragments->color[1] + first, color.y);
-    vstore(fragments->color[2] + first, color.z);
-    vstore(fragments->color[3] + first, surface.alpha);
+    batch->count = 0;
+}
+
+ALWAYS_INLINE vfloat load_members(const void *array, const struct members *members)
+{
+    if (!members->count)
+        return vload((const float *)array + members->at[0]);
+    vint values = { 0 };
+    UNROLLED_FOR (int lane = 0; lane < LANES; lane++) {
+        int32_t value;
+        memcpy(&value, (const int32_t *)array + members->at[lane < members->count ? lane : 0],
+               sizeof value);
+        values[lane] = value;
+    }
+    return (vfloat)values;
+}
+
+ALWAYS_INLINE void add_to_batch(struct batch *batch, struct group group,
+                                const struct members *members)
+{
+    const struct fragments *fragments = batch->fragments;
+    struct surface *surface = &batch->surfaces[batch->count];
+    batch->members[batch->count] = *members;
+    surface_begin(surface, batch->view, group.draw, group.material);
+    surface->x = load_members(fragments->x, members);
+    surface->y = load_members(fragments->y, members);
+    surface->shadowed = (vint)load_members(fragments->shadowed, members);
+    surface->index = (vint)load_members(fragments->primitive, members) -
+                     (int32_t)(group.draw ? group.draw->first : 0);
+    surface->is_one_primitive = !vmask_bits(surface->index != surface->index[0]);
+    if (++batch->count == BATCH)
+        finish_batch(batch);
 }
 
 ALWAYS_INLINE struct group group_of(const struct pass *pass, struct group last, int32_t primitive)
@@ -84,56 +132,49 @@ ALWAYS_INLINE bool is_one_group(struct group group, const int32_t *primitives)
     return !differences;
 }
 
-/* By way of the spare vector at the end of the arrays. */
-static void shade_scattered(const struct view *view, struct group group,
-                            struct fragments *fragments, const int16_t *members, int count)
+struct queue {
+    struct group group;
+    struct members members;
+};
+
+static __attribute__((noinline)) void empty_queue(struct batch *batch, struct queue *queue)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        int from = members[MIN(lane, count - 1)], to = MAX_FRAGMENTS + lane;
-        fragments->primitive[to] = fragments->primitive[from];
-        fragments->shadowed[to] = fragments->shadowed[from];
-        fragments->x[to] = fragments->x[from];
-        fragments->y[to] = fragments->y[from];
-    }
-    shade_vector(view, group, fragments, MAX_FRAGMENTS);
-    for (int lane = 0; lane < count; lane++)
-        UNROLLED_FOR (int c = 0; c < 4; c++)
-            fragments->color[c][members[lane]] = fragments->color[c][MAX_FRAGMENTS + lane];
+    add_to_batch(batch, queue->group, &queue->members);
+    queue->members.count = 0;
 }
 
 void PER_ISA(shade_fragments)(const struct view *view, struct fragments *fragments)
 {
     enum { QUEUES = 32 };
-    struct queue {
-        struct group group;
-        int16_t members[LANES];
-    } queues[QUEUES];
-    uint8_t lengths[QUEUES] = { 0 };
+    struct queue queues[QUEUES];
+    for (int slot = 0; slot < QUEUES; slot++)
+        queues[slot].members.count = 0;
+    struct batch batch;
+    batch.view = view;
+    batch.fragments = fragments;
+    batch.count = 0;
     struct group group = { 0 };
     for (int first = 0; first < fragments->count; first += LANES) {
         group = group_of(&view->pass, group, fragments->primitive[first]);
         if (is_one_group(group, fragments->primitive + first)) {
-            shade_vector(view, group, fragments, first);
+            add_to_batch(&batch, group, &(struct members){ 0, { (int16_t)first } });
             continue;
         }
         for (int i = first; i < MIN(first + LANES, fragments->count); i++) {
             group = group_of(&view->pass, group, fragments->primitive[i]);
-            size_t slot =
-                group.draw
-                    ? (5 * (group.draw - view->pass.draws.items) + group.material + 1) % QUEUES
-                    : 0;
-            struct queue *queue = &queues[slot];
-            if (lengths[slot] && (lengths[slot] == LANES || queue->group.draw != group.draw ||
-                                  queue->group.material != group.material)) {
-                shade_scattered(view, queue->group, fragments, queue->members, lengths[slot]);
-                lengths[slot] = 0;
-            }
+            size_t hash =
+                group.draw ? 5 * (group.draw - view->pass.draws.items) + group.material + 1 : 0;
+            struct queue *queue = &queues[hash % QUEUES];
+            if (queue->members.count &&
+                (queue->members.count == LANES || queue->group.draw != group.draw ||
+                 queue->group.material != group.material))
+                empty_queue(&batch, queue);
             queue->group = group;
-            queue->members[lengths[slot]++] = (int16_t)i;
+            queue->members.at[queue->members.count++] = (int16_t)i;
         }
     }
     for (int slot = 0; slot < QUEUES; slot++)
-        if (lengths[slot])
-            shade_scattered(view, queues[slot].group, fragments, queues[slot].members,
-                            lengths[slot]);
+        if (queues[slot].members.count)
+            empty_queue(&batch, &queues[slot]);
+    finish_batch(&batch);
 }

@@ -40,6 +40,16 @@ ALWAYS_INLINE void surface_begin(struct surface *surface, const struct view *vie
     surface->facts = &view->renderer->materials[material];
 }
 
+/* GCC copies or clears a whole struct in narrow pieces, and the next wide load then stalls. */
+ALWAYS_INLINE void v3_set(struct v3 *to, struct v3 value)
+{
+    to->x = value.x;
+    to->y = value.y;
+    to->z = value.z;
+}
+
+#define V3_ZERO ((struct v3){ vsplat(0), vsplat(0), vsplat(0) })
+
 /* The first three of a 4x4 matrix's rows, times (x, y, z, w). */
 ALWAYS_INLINE struct v3 v3_transform(const float (*matrix)[4], struct v3 v, float w)
 {
@@ -105,7 +115,8 @@ void PER_ISA(shade_marks)(struct surface *surface, struct v3 *color);
 void PER_ISA(draw_wires)(const struct surface *surface, struct v3 *color);
 
 /* light.simd.c: the light that leaves towards the eye, and what fog does to it. */
-void PER_ISA(light_surface)(struct surface *surface, struct v3 *color);
+enum { BATCH = 6 };
+void PER_ISA(light_surfaces)(struct surface *const *surfaces, struct v3 *const *colors, int count);
 void PER_ISA(add_fog)(const struct surface *surface, struct v3 *color);
 
 /* shadow_lookup.simd.c: multiplies `lit` by the share of the light that arrives. */
@@ -114,7 +125,7 @@ void PER_ISA(look_up_shadow)(const struct surface *surface, const struct shadow_
 
 /* reflection.simd.c */
 void PER_ISA(add_reflection)(const struct surface *surface, struct v3 *color);
-void PER_ISA(look_up_environment)(const struct environment *environment, struct v3 *direction);
+void PER_ISA(shade_sky)(struct surface *surface, struct v3 *color);
 
 ALWAYS_INLINE vint lanes_with(const struct surface *surface, const struct layer *layer)
 {
@@ -124,6 +135,5 @@ ALWAYS_INLINE vint lanes_with(const struct surface *surface, const struct layer 
 
 ALWAYS_INLINE bool has_place_for(const struct surface *surface, const struct layer *layer)
 {
-    return layer && surface->draw->kind <= OUTLINES &&
-           vmask_bits(lanes_with(surface, layer));
+    return layer && surface->draw->kind <= OUTLINES && vmask_bits(lanes_with(surface, layer));
 }

@@ -37,7 +37,7 @@ ALWAYS_INLINE vfloat start_ray(struct surface *surface)
     struct v3 pixel = { surface->x - (float)(view->width - 1) / 2,
                         surface->y - (float)(view->height - 1) / 2, vsplat(1) };
     surface->ray = v3_transform(unproject, pixel, 0);
-    surface->position = (struct v3){ 0 };
+    v3_set(&surface->position, V3_ZERO);
     if (!view->parallel)
         return vsplat(1);
     vfloat scale = 1 / (unproject[3][0] * pixel.x + unproject[3][1] * pixel.y + unproject[3][2]);
@@ -64,8 +64,10 @@ void PER_ISA(locate)(struct surface *surface)
     vfloat scale = start_ray(surface);
     struct v3 corners[3], ray = surface->ray, origin = surface->position;
     gather_corners(corners, surface, draw->mesh->triangles, draw->mesh->positions[0], 3, false);
-    struct v3 first = surface->edges[0] = vector_in_view(draw, v3_sub(corners[1], corners[0]));
-    struct v3 second = surface->edges[1] = vector_in_view(draw, v3_sub(corners[2], corners[0]));
+    struct v3 first = vector_in_view(draw, v3_sub(corners[1], corners[0]));
+    struct v3 second = vector_in_view(draw, v3_sub(corners[2], corners[0]));
+    v3_set(&surface->edges[0], first);
+    v3_set(&surface->edges[1], second);
     surface->corner = v3_add(vector_in_view(draw, v3_sub(corners[0], v3_splat(draw->anchor))),
                              v3_column(draw->to_view, 3));
     struct v3 to_origin = v3_sub(origin, surface->corner), normal = v3_cross(first, second);
@@ -112,7 +114,9 @@ void PER_ISA(find_normal)(struct surface *surface)
         struct v3 smooth = interpolate(surface, corners);
         normal = v3_select(v3_dot(smooth, smooth) > 1e-30F, smooth, normal);
     }
-    surface->normal = surface->lift = v3_unit(normal);
+    normal = v3_unit(normal);
+    v3_set(&surface->normal, normal);
+    v3_set(&surface->lift, normal);
 }
 
 /* A value at the hit, and its changes across the footprint. */
