@@ -12,7 +12,7 @@ static const struct cli_option options[] = {
     { 'l', "light-map", "FILE",
       "write the light to this picture, and the scene as OBJ that uses it", CLI_FILE(&map_path) },
     { 0, "map-size", "N",
-      "texels along the light map's side (default 1024, or more for many faces)",
+      "texels along the light map's side (default from 1024, to suit the scene)",
       CLI_INTEGER(&map_size, 16, 1 << 14) },
     { 0, "patch-size", "LENGTH", "the longest edge (default 1/32 of the scene's diagonal)",
       CLI_REAL(&patch_size, 1e-30, INFINITY) },

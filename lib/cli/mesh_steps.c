@@ -220,7 +220,7 @@ static void set_uvs(struct mesh *mesh, int kind)
 {
     attribute_free(&mesh->uvs);
     if (kind == UV_ATLAS) {
-        struct atlas atlas = atlas_make_roomy(mesh, 1024, NULL);
+        struct atlas atlas = atlas_make_roomy(mesh, INFINITY, NULL);
         mesh->uvs = atlas.uvs;
         atlas.uvs = (struct attribute){ 0 };
         atlas_free(&atlas);

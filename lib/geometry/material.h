@@ -56,14 +56,7 @@ struct material {
     float metallic, roughness;
     bool physical;
     bool unlit; /* shows its diffuse colour whatever the light */
-    union {
-        struct material_map maps[MAP_SLOTS];
-        struct { /* older names for parts of maps[MAP_DIFFUSE] */
-            char *texture;
-            float texture_scale[2], texture_offset[2];
-            bool texture_clamps;
-        };
-    };
+    struct material_map maps[MAP_SLOTS];
 };
 
 struct material default_material(void);

@@ -5,14 +5,15 @@
 #include "geometry/mesh_edges.h"
 #include "math/vector3.h"
 
-enum { LARGEST_ATLAS = 1 << 14 };
+enum { LEAST_ATLAS = 1 << 10, ROOMY_ATLAS = 1 << 12, LARGEST_ATLAS = 1 << 14 };
 
 /* A face may lean this far from its chart, which stretches its texels by a quarter. */
 static const double LEAST_COSINE = 0.8;
+static const double LEAST_FILL = 0.35;
 
 struct chart {
     double axes[3][3]; /* across, up, and the normal, which the first triangle sets */
-    double low[2], size[2], weight;
+    double low[2], high[2], size[2], area, weight;
     uint32_t number;
 };
 
@@ -41,7 +42,9 @@ static double side_vector(const struct mesh *mesh, uint32_t side, double vector[
 /* The axes follow the two sides that are nearest to a right angle, as half a rectangle's are. */
 static struct chart start_chart(const struct mesh *mesh, uint32_t t)
 {
-    struct chart chart = { .axes = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
+    struct chart chart = { .axes = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } },
+                           .low = { INFINITY, INFINITY },
+                           .high = { -INFINITY, -INFINITY } };
     double normal[3], sides[3][3], lengths[3];
     mesh_face_normal(mesh, t, normal);
     if (!(normalize3(normal) > 0))
@@ -58,9 +61,24 @@ static struct chart start_chart(const struct mesh *mesh, uint32_t t)
     return chart;
 }
 
-/* A ramp could wind over itself, but not without rising further from the plane than this allows. */
-static bool fits_chart(const struct mesh *mesh, const struct chart *chart, uint32_t t,
-                       uint32_t seed, double area)
+static struct chart with_triangle(const struct mesh *mesh, struct chart chart, uint32_t t)
+{
+    double normal[3], point[3];
+    mesh_face_normal(mesh, t, normal);
+    chart.area += dot3(normal, chart.axes[2]) / 2;
+    for (int k = 0; k < 6; k++) {
+        corner_of(mesh, 3 * t, k / 2, point);
+        double along = dot3(point, chart.axes[k % 2]);
+        chart.low[k % 2] = MIN(chart.low[k % 2], along);
+        chart.high[k % 2] = MAX(chart.high[k % 2], along);
+        chart.size[k % 2] = chart.high[k % 2] - chart.low[k % 2];
+    }
+    return chart;
+}
+
+/* Adds the triangle if it faces the chart's way and leaves its box well filled. A ramp could wind
+ * over itself, but not without rising further from the seed's plane than is allowed. */
+static bool grow_chart(const struct mesh *mesh, struct chart *chart, uint32_t t, uint32_t seed)
 {
     double normal[3], point[3], start[3];
     mesh_face_normal(mesh, t, normal);
@@ -71,34 +89,26 @@ static bool fits_chart(const struct mesh *mesh, const struct chart *chart, uint3
     for (int i = 0; i < 3; i++)
         point[i] -= start[i];
     double rise = dot3(point, chart->axes[2]);
-    return rise * rise <= 0.2 * dot3(point, point) + 1e-6 * area;
+    struct chart grown = with_triangle(mesh, *chart, t);
+    double box = grown.size[0] * grown.size[1];
+    if (rise * rise > 0.2 * dot3(point, point) + 1e-6 * chart->area ||
+        (grown.area < LEAST_FILL * box && box > 1.02 * chart->size[0] * chart->size[1]))
+        return false;
+    *chart = grown;
+    return true;
 }
 
-static void measure_chart(const struct mesh *mesh, struct chart *chart, const uint32_t *members,
-                          size_t count, const float *weights)
+/* Shelves waste least that way. */
+static void lay_down(struct chart *chart)
 {
-    double high[2] = { -INFINITY, -INFINITY };
-    chart->low[0] = chart->low[1] = INFINITY;
-    chart->weight = weights ? weights[members[0]] : 1;
-    for (size_t m = 0; m < count; m++) {
-        for (int k = 0; k < 6; k++) {
-            double point[3];
-            corner_of(mesh, 3 * members[m], k / 2, point);
-            double along = dot3(point, chart->axes[k % 2]);
-            chart->low[k % 2] = MIN(chart->low[k % 2], along);
-            high[k % 2] = MAX(high[k % 2], along);
-        }
-    }
-    for (int i = 0; i < 2; i++)
-        chart->size[i] = high[i] - chart->low[i];
-    if (chart->size[1] <= chart->size[0])
+    struct chart tall = *chart;
+    if (tall.size[1] <= tall.size[0])
         return;
-    struct chart tall = *chart; /* shelves waste least when charts lie down */
     for (int i = 0; i < 3; i++) {
         chart->axes[0][i] = tall.axes[1][i];
         chart->axes[1][i] = -tall.axes[0][i];
     }
-    memcpy(chart->low, (double[]){ tall.low[1], -high[0] }, sizeof chart->low);
+    memcpy(chart->low, (double[]){ tall.low[1], -tall.high[0] }, sizeof chart->low);
     memcpy(chart->size, (double[]){ tall.size[1], tall.size[0] }, sizeof chart->size);
 }
 
@@ -125,9 +135,8 @@ static struct charting find_charts(const struct mesh *mesh, const float *weights
     for (uint32_t seed = 0; seed < triangles; seed++) {
         if (job.chart_of[seed] != NO_INDEX)
             continue;
-        struct chart chart = start_chart(mesh, seed);
-        double normal[3];
-        mesh_face_normal(mesh, seed, normal);
+        struct chart chart = with_triangle(mesh, start_chart(mesh, seed), seed);
+        chart.weight = weights ? weights[seed] : 1;
         size_t count = 1;
         job.chart_of[members[0] = seed] = chart.number = (uint32_t)job.charts.count;
         for (size_t side = 0; side < 3 * count; side++) {
@@ -135,10 +144,10 @@ static struct charting find_charts(const struct mesh *mesh, const float *weights
             if (twin != NO_INDEX && job.chart_of[twin / 3] == NO_INDEX &&
                 side_corner(welded, own, 0) != side_corner(welded, twin, 0) &&
                 (!weights || weights[twin / 3] == weights[seed]) &&
-                fits_chart(mesh, &chart, twin / 3, seed, sqrt(dot3(normal, normal))))
+                grow_chart(mesh, &chart, twin / 3, seed))
                 job.chart_of[members[count++] = twin / 3] = chart.number;
         }
-        measure_chart(mesh, &chart, members, count, weights);
+        lay_down(&chart);
         *LIST_ADD(job.charts) = chart;
     }
     if (job.charts.count)
@@ -226,13 +235,20 @@ bool atlas_make(struct atlas *atlas, const struct mesh *mesh, int size, const fl
     return finish(&job, atlas, size);
 }
 
-struct atlas atlas_make_roomy(const struct mesh *mesh, int least, const float *weights)
+struct atlas atlas_make_roomy(const struct mesh *mesh, double texel, const float *weights)
 {
     struct charting job = find_charts(mesh, weights);
     struct atlas atlas;
-    int size = least, smallest_box = 1 + 2 * ATLAS_MARGIN;
+    double needed = 0;
+    for (const struct chart *chart = job.charts.items; chart < job.charts.items + job.charts.count;
+         chart++)
+        needed += (chart->size[0] * chart->weight / texel + 2 + 2 * ATLAS_MARGIN) *
+                  (chart->size[1] * chart->weight / texel + 2 + 2 * ATLAS_MARGIN);
+    double margins =
+        3.0 * (2 + 2 * ATLAS_MARGIN) * (2 + 2 * ATLAS_MARGIN) * (double)job.charts.count;
+    int size = LEAST_ATLAS;
     while (size < LARGEST_ATLAS &&
-           (double)size * size < 4.0 * smallest_box * smallest_box * (double)job.charts.count)
+           (double)size * size < fmax(fmin(needed, ROOMY_ATLAS * ROOMY_ATLAS), margins))
         size *= 2;
     if (!finish(&job, &atlas, size))
         fail("the mesh has too many separate faces for an atlas of %d texels a side", size);

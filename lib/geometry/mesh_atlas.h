@@ -23,7 +23,8 @@ struct atlas {
  * if there are more charts than the size can hold. */
 bool atlas_make(struct atlas *atlas, const struct mesh *mesh, int size, const float *weights);
 
-/* The first size, from `least` and doubling, whose charts are not mostly margin. */
-struct atlas atlas_make_roomy(const struct mesh *mesh, int least, const float *weights);
+/* In a size from 1024 at which charts are not mostly margin and, up to 4096, texels are no wider
+ * than `texel`, which may be infinite. */
+struct atlas atlas_make_roomy(const struct mesh *mesh, double texel, const float *weights);
 
 void atlas_free(struct atlas *atlas);

@@ -131,6 +131,28 @@ static void smooth_gathered(struct radiosity *model, const corner_list *patches,
     free(degrees);
 }
 
+/* The corners of patches take the mean of those around them, and later nodes follow. */
+static void spread_caustics(struct radiosity *model, const struct transport *transport,
+                            const corner_list *patches, size_t patch_count, size_t node_count)
+{
+    struct node *nodes = model->nodes.items;
+    float *areas = xcalloc(node_count, sizeof *areas), area;
+    for (size_t c = 0; c < 3 * patch_count; c++) {
+        struct node *node = &nodes[patches[c / 3][c % 3]];
+        for (int side = FRONT; side < SIDES; side++)
+            node->caustic[side] = glms_vec3_add(
+                node->caustic[side], patch_caustic(transport, (uint32_t)(c / 3), side, &area));
+        areas[node - nodes] += area;
+    }
+    for (size_t n = 0; n < model->nodes.count; n++)
+        for (int side = FRONT; side < SIDES; side++)
+            nodes[n].caustic[side] =
+                n < node_count ? glms_vec3_divs(nodes[n].caustic[side], fmaxf(areas[n], FLT_MIN))
+                               : glms_vec3_center(nodes[nodes[n].parents[0]].caustic[side],
+                                                  nodes[nodes[n].parents[1]].caustic[side]);
+    free(areas);
+}
+
 void radiosity_solve(struct radiosity *model)
 {
     collect_lights(model);
@@ -149,6 +171,8 @@ void radiosity_solve(struct radiosity *model)
         node_counts[++passes] = model->nodes.count;
 
     struct transport *transport = transport_solve(model, patch_count);
+    if (model->settings.follows_specular)
+        spread_caustics(model, transport, patches, patch_count, node_counts[0]);
     struct gathering job = { .model = model, .transport = transport };
     gather_nodes(&job, 0, node_counts[0]);
     for (int pass = 0; pass < SMOOTHING_PASSES; pass++)

@@ -1,6 +1,7 @@
 /* Light that comes straight from its source. An emitter's form factor is exact, by Lambert's sum
  * over its edges, and only its visibility is sampled. Every node uses the same samples, so the
  * result is a smooth function of place, and noise cannot set off refinement. */
+#include "base/random.h"
 #include "trace/radiosity_model.h"
 
 enum {
@@ -281,22 +282,39 @@ static vec3s light_from_emitters(const struct radiosity *model, const struct rec
     return total;
 }
 
-static vec3s light_from_lamps(const struct radiosity *model, const struct receiver *at)
+static vec3s light_from_lamp(const struct radiosity *model, const struct receiver *at, size_t index,
+                             vec3s *towards)
 {
-    vec3s sum = glms_vec3_zero(), towards, irradiance;
+    const struct scene_light *lamp = &model->lamps.items[index];
+    vec3s irradiance;
     double point[3];
     for (int i = 0; i < 3; i++)
         point[i] = model->mesh.origin[i] + at->place.raw[i];
-    for (size_t i = 0; i < model->lamps.count; i++) {
-        const struct scene_light *lamp = &model->lamps.items[i];
-        float distance = (float)light_arriving(lamp, point, towards.raw, irradiance.raw);
-        float cosine = glms_vec3_dot(towards, at->normal);
-        if (cosine > 0 && brightness(irradiance) > 0 && brightness(irradiance) < 1e30F)
-            sum = glms_vec3_muladds(
-                irradiance,
-                cosine * (lamp->shadow.casts ? visibility(model, at, towards, distance) : 1), sum);
-    }
-    return sum;
+    float distance = (float)light_arriving(lamp, point, towards->raw, irradiance.raw);
+    float cosine = glms_vec3_dot(*towards, at->normal);
+    if (!(cosine > 0 && brightness(irradiance) > 0 && brightness(irradiance) < 1e30F))
+        return glms_vec3_zero();
+    return glms_vec3_scale(
+        irradiance, cosine * (lamp->shadow.casts ? visibility(model, at, *towards, distance) : 1));
+}
+
+vec3s sample_lights(const struct radiosity *model, vec3s place, vec3s normal, uint64_t key,
+                    vec3s *towards)
+{
+    struct receiver at = { place, normal, normal };
+    size_t count = model->emitters.count + model->lamps.count, index = random_bits(key, 0) % count;
+    if (index < model->lamps.count)
+        return glms_vec3_scale(light_from_lamp(model, &at, index, towards), (float)count);
+    const struct emitter *emitter = &model->emitters.items[index - model->lamps.count];
+    vec3s point =
+        point_in_triangle(emitter->corners, (float[]){ random_unit(key, 1), random_unit(key, 2) });
+    float distance = glms_vec3_distance(point, place);
+    *towards = glms_vec3_divs(glms_vec3_sub(point, place), distance);
+    float angle = fmaxf(glms_vec3_dot(*towards, normal), 0) *
+                  -glms_vec3_dot(*towards, emitter->normal) * emitter->area / (distance * distance);
+    return glms_vec3_scale(
+        emitter->radiance,
+        angle > 0 ? angle * (float)count * visibility(model, &at, *towards, distance) : 0);
 }
 
 void light_node(const struct radiosity *model, struct node *node)
@@ -304,7 +322,9 @@ void light_node(const struct radiosity *model, struct node *node)
     for (int side = FRONT; side < SIDES; side++) {
         struct receiver at = { node->place, glms_vec3_scale(node->normal, side_sign(side)),
                                glms_vec3_scale(model->roots[node->root].normal, side_sign(side)) };
-        node->direct[side] =
-            glms_vec3_add(light_from_emitters(model, &at), light_from_lamps(model, &at));
+        vec3s sum = light_from_emitters(model, &at), towards;
+        for (size_t i = 0; i < model->lamps.count; i++)
+            sum = glms_vec3_add(sum, light_from_lamp(model, &at, i, &towards));
+        node->direct[side] = sum;
     }
 }

@@ -145,6 +145,10 @@ static struct node middle_node(const struct radiosity *model, uint32_t side)
             glms_vec3_add(model->nodes.items[a].normal, model->nodes.items[b].normal)),
         .root = model->elements.items[side / 3].root,
         .parents = { a, b },
+        .caustic = { glms_vec3_center(model->nodes.items[a].caustic[FRONT],
+                                      model->nodes.items[b].caustic[FRONT]),
+                     glms_vec3_center(model->nodes.items[a].caustic[BACK],
+                                      model->nodes.items[b].caustic[BACK]) },
     };
 }
 

@@ -6,8 +6,6 @@
 #include "geometry/mesh_surface.h"
 #include "trace/radiosity_model.h"
 
-enum { LEAST_MAP = 1024 };
-
 struct baking {
     const struct radiosity *model;
     struct mesh mesh;
@@ -285,7 +283,7 @@ struct mesh radiosity_light_map(const struct radiosity *model, const char *path,
     float *details = copy_sheets(&job);
     choose_materials(&job);
     if (!size)
-        job.atlas = atlas_make_roomy(&job.mesh, LEAST_MAP, details);
+        job.atlas = atlas_make_roomy(&job.mesh, 2 * model->settings.least_size, details);
     else if (!atlas_make(&job.atlas, &job.mesh, size, details))
         fail_usage("a light map of %d texels a side cannot hold all the faces; raise --map-size",
                    size);

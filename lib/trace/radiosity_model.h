@@ -25,6 +25,7 @@ struct node {
     uint32_t point, root;
     uint32_t parents[2]; /* the ends of the edge that it split, once patches are made */
     vec3s direct[SIDES], gathered[SIDES];
+    vec3s caustic[SIDES]; /* from the lights by way of mirrors and glass */
 };
 
 typedef uint32_t corner_list[3];
@@ -80,7 +81,8 @@ static inline float side_sign(int side)
 
 static inline vec3s node_irradiance(const struct node *node, int side)
 {
-    return glms_vec3_add(node->direct[side], node->gathered[side]);
+    return glms_vec3_add(glms_vec3_add(node->direct[side], node->gathered[side]),
+                         node->caustic[side]);
 }
 
 static inline const struct scene_material *root_material(const struct radiosity *model,
@@ -120,6 +122,11 @@ vec3s cosine_direction(vec3s normal, const float unit[2]);
 
 void collect_lights(struct radiosity *model);
 void light_node(const struct radiosity *model, struct node *node);
+
+/* Picks a point on one of the lights. Returns an estimate of the irradiance from all of them, were
+ * it all to come from that direction. */
+vec3s sample_lights(const struct radiosity *model, vec3s place, vec3s normal, uint64_t key,
+                    vec3s *towards);
 vec3s sky_radiance(const struct radiosity *model, vec3s direction);
 
 /* radiosity_elements.c */
@@ -141,6 +148,33 @@ void element_corners(const struct radiosity *model, size_t element, vec3s corner
 float triangle_area(const vec3s corners[3]);
 void elements_free(struct elements *elements);
 
+/* radiosity_paths.c */
+
+/* The elements as they once were, for rays to hit while refinement goes on. */
+struct element_tree {
+    struct ray_scene *scene;
+    float (*points)[3];
+    corner_list *corners;
+    uint32_t *root_of;
+};
+struct element_tree element_tree_new(const struct radiosity *model);
+void element_tree_free(struct element_tree *tree);
+
+/* Where a ray ends, and what is left of it by then. */
+struct landing {
+    uint32_t element; /* NO_HIT in the sky */
+    int side;
+    vec3s point, direction, share;
+    uint32_t first_turn; /* the element of mirror or glass that first turned it, or NO_HIT */
+};
+
+/* From a point on a surface with that normal, through holes, and if the settings ask for it, by way
+ * of mirrors and glass. */
+struct landing follow_ray(const struct radiosity *model, const struct element_tree *tree,
+                          vec3s start, vec3s normal, vec3s direction, uint64_t key);
+bool turns_rays(const struct scene_material *material);
+vec3s mirrored(vec3s direction, vec3s normal);
+
 /* radiosity_transport.c */
 
 struct transport;
@@ -148,6 +182,9 @@ struct transport;
 /* Shoots the direct light from element to patch until little is left. */
 struct transport *transport_solve(const struct radiosity *model, size_t patch_count);
 void transport_free(struct transport *transport);
+
+/* A patch's irradiance by way of mirrors and glass, times its area, and that area. */
+vec3s patch_caustic(const struct transport *transport, uint32_t patch, int side, float *area);
 
 /* Sets a node's gathered light: what comes from the sky and from other surfaces. */
 void gather_node(const struct transport *transport, struct node *node, uint32_t number);
