@@ -43,11 +43,18 @@ ALWAYS_INLINE struct response respond(const struct surface *surface,
     struct response response = { vclamp(cosine, 0, 1) * share, { 0 } };
     if (!surface->facts->is_glossy || !vmask_bits(cosine > 0))
         return response;
-    vfloat alignment = material->model == MODEL_PHONG
-                           ? 2 * cosine * v3_dot(normal, to_eye) - v3_dot(towards, to_eye)
-                           : v3_dot(normal, v3_unit(v3_add(towards, to_eye)));
-    vfloat lobe =
-        vexp2(vmax(vlog2(vclamp(alignment, 1e-9F, 1)) * material->shininess, vsplat(-40)));
+    /* The square of the cosine that the lobe goes by is along^2 / square. */
+    struct v3 halfway = v3_add(towards, to_eye);
+    bool is_phong = material->model == MODEL_PHONG;
+    vfloat along = is_phong ? 2 * cosine * v3_dot(normal, to_eye) - v3_dot(towards, to_eye)
+                            : v3_dot(normal, halfway);
+    vfloat square = is_phong ? vsplat(1) : v3_dot(halfway, halfway);
+    vint shines = along * vabs(along) >= surface->facts->lobe_edge * square;
+    if (!vmask_bits(shines))
+        return response;
+    vfloat lobe = vexp2(vmax(
+        vlog2(vclamp(along * along / square, 1e-18F, 1)) * (material->shininess / 2), vsplat(-40)));
+    lobe = (vfloat)((vint)lobe & shines);
     float gain = material->model >= MODEL_NORMALIZED ? (material->shininess + 8) / 8 : 1;
     response.specular = response.diffuse * lobe * gain;
     return response;

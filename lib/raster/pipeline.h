@@ -14,7 +14,8 @@ enum treatment {
 struct material_facts {
     enum treatment treatment;
     bool alpha_varies, is_glossy, reflects;
-    unsigned uses; /* as material_uses */
+    float lobe_edge; /* the squared cosine below which a highlight is under 2^-18 of its peak */
+    unsigned uses;   /* as material_uses */
 };
 
 /* A point, spot or directional light. */

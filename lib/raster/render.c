@@ -22,6 +22,7 @@ static struct material_facts facts_of(const struct scene_material *material, int
         .alpha_varies = material_has_alpha(&opaque) || material->alpha_cutoff > 0,
         .is_glossy = material->model != MODEL_LAMBERT && !is_black(material->specular),
         .reflects = !is_black(material->reflect),
+        .lobe_edge = material->shininess > 0 ? exp2f(-36 / material->shininess) : -1,
         .uses = material_uses(material),
     };
 }

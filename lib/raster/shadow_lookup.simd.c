@@ -20,7 +20,7 @@ ALWAYS_INLINE struct v3 as_front_face(struct v3 v, struct cube_side side)
     return (struct v3){ cycled.x * side.sign, cycled.y, cycled.z * side.sign };
 }
 
-static vint turn_to_face(struct v3 *point, struct v3 normals[2])
+ALWAYS_INLINE vint turn_to_face(struct v3 *point, struct v3 normals[2])
 {
     vfloat x = vabs(point->x), y = vabs(point->y), z = vabs(point->z);
     struct cube_side side = { (x >= y) & (x >= z), (y > x) & (y >= z), vsplat(1) };
@@ -93,8 +93,11 @@ void PER_ISA(look_up_shadow)(const struct surface *surface, const struct shadow_
     point_in_view(origin, &map->view, view->origin);
     struct v3 point = v3_add_scaled(v3_of_doubles(origin), surface->position,
                                     vsplat((float)(map->view.per_unit / view->per_unit)));
-    struct v3 normals[2] = { surface->face_normal, surface->lift };
-    struct receiver receiver = { .face = { 0 } };
+    struct v3 normals[2];
+    v3_set(&normals[0], surface->face_normal);
+    v3_set(&normals[1], surface->lift);
+    struct receiver receiver;
+    receiver.face = (vint){ 0 };
     if (map->face_count > 1)
         receiver.face = turn_to_face(&point, normals);
     struct v3 steps[2] = { motion(map, point, 0), motion(map, point, 1) },

@@ -10,15 +10,22 @@ ALWAYS_INLINE void gather_corners(struct v3 corners[3], const struct surface *su
                                   uint32_t (*indices)[3], const float *values, size_t width,
                                   bool may_lack)
 {
+    const uint32_t *rows[LANES];
+    UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+        rows[lane] = indices[(uint32_t)surface->index[lane]];
+    if (surface->is_one_primitive) {
+        UNROLLED_FOR (int c = 0; c < 3; c++)
+            v3_set(&corners[c],
+                   v3_splat(may_lack && rows[0][c] == NO_INDEX ? NO_VALUE
+                                                               : values + width * rows[0][c]));
+        return;
+    }
     UNROLLED_FOR (int c = 0; c < 3; c++) {
         const float *at[LANES];
-        UNROLLED_FOR (int lane = 0; lane < LANES; lane++) {
-            uint32_t index = indices[(uint32_t)surface->index[lane]][c];
-            at[lane] = may_lack && index == NO_INDEX ? NO_VALUE : values + width * index;
-            if (lane == 0 && surface->is_one_primitive)
-                break;
-        }
-        corners[c] = surface->is_one_primitive ? v3_splat(at[0]) : v3_gather(at);
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+            at[lane] =
+                may_lack && rows[lane][c] == NO_INDEX ? NO_VALUE : values + width * rows[lane][c];
+        v3_set(&corners[c], v3_gather(at));
     }
 }
 

@@ -74,8 +74,8 @@ static double cast(const struct mesh *mesh, const double eye[3], const double ra
             halfway[i] = (to_light[i] = -light->direction[i]) - ray[i] / sqrt(dot3(ray, ray));
         normalize3(halfway);
         double highlight = 0.5 * pow(fmax(side * dot3(normal, halfway), 0), 12);
-        red = (albedo + highlight) / M_PI * light->color[0] *
-              fmax(side * dot3(normal, to_light), 0);
+        red =
+            (albedo + highlight) / M_PI * light->color[0] * fmax(side * dot3(normal, to_light), 0);
     }
     return red;
 }
@@ -94,12 +94,21 @@ static void check_view(struct scene *scene, int samples, double fov, int visibil
     camera_move_to(&camera, eye);
     camera_matrices(&camera, project, unproject);
     struct scene_light light = { LIGHT_DIRECTIONAL, { 3, 3, 3 }, .direction = { -0.6F, 0, -0.8F } };
-    struct shot shot = { .scene = scene, .camera = camera, .instances = scene->instances.items,
-                         .instance_count = 1, .lights = &light, .light_count = 1,
-                         .low = { -5, -5, -5 }, .high = { 5, 5, 5 } };
-    struct film film = { camera.width, camera.height, { 0, 0, camera.width, camera.height }, samples,
+    struct shot shot = { .scene = scene,
+                         .camera = camera,
+                         .instances = scene->instances.items,
+                         .instance_count = 1,
+                         .lights = &light,
+                         .light_count = 1,
+                         .low = { -5, -5, -5 },
+                         .high = { 5, 5, 5 } };
+    struct film film = { camera.width,
+                         camera.height,
+                         { 0, 0, camera.width, camera.height },
+                         samples,
                          .pattern = samples == 7 ? PATTERN_STOCHASTIC : PATTERN_REGULAR,
-                         .exposure = 1, .depth = DEPTH_FLOAT };
+                         .exposure = 1,
+                         .depth = DEPTH_FLOAT };
     struct renderer *renderer =
         renderer_new(scene, &(struct render_settings){ .visibility = visibility });
     struct image picture = finish(render_picture(renderer, &shot, &film));
@@ -113,8 +122,8 @@ static void check_view(struct scene *scene, int samples, double fov, int visibil
         double pixel[3] = { x, y, 1 },
                ray[3] = { dot3(unproject[0], pixel), dot3(unproject[1], pixel),
                           dot3(unproject[2], pixel) };
-        wrong += !(fabs(level_at(&picture, x, y, 0, EDGE_ZERO) -
-                        cast(mesh, eye, ray, &light)) < 2e-3);
+        wrong +=
+            !(fabs(level_at(&picture, x, y, 0, EDGE_ZERO) - cast(mesh, eye, ray, &light)) < 2e-3);
     }
     CHECK(wrong <= 1, "%d pixels differ from their rays", wrong); /* snapping may move an edge */
     image_free(&picture);
@@ -127,7 +136,9 @@ int main(void)
     static const int samples[] = { 1, 1, 1, 4, 7 };
     struct geometry geometry = { GEOMETRY_MESH, .mesh = make_mesh() };
     struct instance instance = { &geometry, affine_identity(), .style.material = 0 };
-    struct scene_material material = { .diffuse = { 1, 1, 1 }, .specular = { 0.5F }, .shininess = 12, .opacity = 1 };
+    struct scene_material material = {
+        .diffuse = { 1, 1, 1 }, .specular = { 0.5F }, .shininess = 12, .opacity = 1
+    };
     struct scene scene = { .materials = { &material, 1, 1 }, .instances = { &instance, 1, 1 } };
     for (int view = 0; view < 60; view++)
         check_view(&scene, samples[view % COUNT(samples)], fovs[view % COUNT(fovs)], view % 3);
