@@ -219,12 +219,12 @@ static void coarsen(const struct grid_system *fine, int y)
 }
 
 ALWAYS_INLINE void restrict_row(struct grid_system s, struct grid_system coarse, int y,
-                                bool relaxed, int components)
+                                int components)
 {
     struct grid_run runs[4];
     int count = 0;
     for (int k = 0; k < 4; k++)
-        if (2 * y + k / 2 < s.grid.height && (!relaxed || k == 0 || k == 3))
+        if (2 * y + k / 2 < s.grid.height)
             runs[count++] = grid_run_of(&s.grid, 2 * y + k / 2, k % 2);
     for (int x = 0; x < coarse.grid.width; x += 2 * LANES) {
         vfloat sums[2][2] = { { { 0 } } };
@@ -244,12 +244,12 @@ ALWAYS_INLINE void restrict_row(struct grid_system s, struct grid_system coarse,
         memset(grid_row(&coarse.grid, coarse.u[c], y), 0, coarse.grid.stride * sizeof(float));
 }
 
-static void restrict_residual(const struct grid_system *fine, int y, bool relaxed)
+static void restrict_residual(const struct grid_system *fine, int y)
 {
     if (fine->components == 1)
-        restrict_row(*fine, *fine->coarser, y, relaxed, 1);
+        restrict_row(*fine, *fine->coarser, y, 1);
     else
-        restrict_row(*fine, *fine->coarser, y, relaxed, 2);
+        restrict_row(*fine, *fine->coarser, y, 2);
 }
 
 static void correct(const struct grid_system *fine, int y, float gain)

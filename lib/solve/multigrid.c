@@ -10,7 +10,6 @@ enum { SMOOTHING_SWEEPS = 2 };
 
 struct transfer {
     const struct grid_system *fine;
-    bool relaxed;
     float gain;
     float *const *out;
 };
@@ -26,7 +25,7 @@ static void restrict_band(void *context, int begin, int end)
 {
     const struct transfer *job = context;
     for (int y = (begin + 1) / 2; y < (end + 1) / 2; y++)
-        ISA_PICK(solver_kernels)->restrict_residual(job->fine, y, job->relaxed);
+        ISA_PICK(solver_kernels)->restrict_residual(job->fine, y);
 }
 
 static void correct_band(void *context, int begin, int end)
@@ -64,7 +63,7 @@ void multigrid_cycle(const struct grid_system *system, int visits)
     grid_relax(system, SMOOTHING_SWEEPS, 1);
     if (!coarser)
         return;
-    grid_bands(&system->grid, restrict_band, &(struct transfer){ .fine = system, .relaxed = true });
+    grid_bands(&system->grid, restrict_band, &(struct transfer){ .fine = system });
     for (int i = 0; i < visits; i++)
         multigrid_cycle(coarser, visits);
     float gain = (float)fmin(fmax(best_step(coarser, coarser->u, coarser->b), 0), MAX_GAIN);

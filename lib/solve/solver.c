@@ -1,10 +1,10 @@
 #include "solve/solver.h"
 
+#include "base/progress.h"
 #include "solve/fields.h"
 #include "solve/iteration.h"
 
 #include <math.h>
-#include <time.h>
 
 const char *const solver_names[] = { "fastest", "jacobi",      "gauss-seidel",   "sor",
                                      "cg",      "diagonal-cg", "multigrid-cg",   "cascadic",
@@ -32,19 +32,12 @@ int solver_iterations_like(enum solver_method method, int sweeps)
     }
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* Adds the time since the last call to the trace, or drops it. */
 static void lap(struct solver_trace *trace, double *since, bool counts)
 {
     if (!trace)
         return;
-    double time = now();
+    double time = seconds_now();
     if (counts)
         trace->seconds += time - *since;
     *since = time;

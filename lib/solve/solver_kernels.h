@@ -21,8 +21,9 @@ struct solver_kernels {
 
     /* A coarser cell is a block of 2x2. These fill the coarser system's row y: */
     void (*coarsen)(const struct grid_system *fine, int y); /* A and w */
-    /* b from the residual, and u with zeros. `relaxed` skips the colour whose residual is zero. */
-    void (*restrict_residual)(const struct grid_system *fine, int y, bool relaxed);
+    /* b from the residual, and u with zeros. Just after a sweep one colour's residual is mere
+     * rounding, but it cancels the other's, on which a nearly singular system would drift. */
+    void (*restrict_residual)(const struct grid_system *fine, int y);
     /* And these carry its u to the finer row y, added in blocks or stored bilinearly: */
     void (*correct)(const struct grid_system *fine, int y, float gain);
     void (*interpolate)(const struct grid_system *fine, int y, float *const *out);

@@ -1,0 +1,146 @@
+#include "feature/saddles.h"
+
+#include "math/dense.h"
+
+#include <math.h>
+
+enum { BORDER = 3, RING_PAIRS = 8, MOST_SADDLES = 8000, MOST_SAMPLES = 12, REFINING_STEPS = 20 };
+#define RING_RADIUS 3.0F
+#define FAINTEST 0.03F /* of the strongest saddle's contrast */
+
+/* Minus the determinant of the Hessian, which is positive at a saddle. */
+static void saddle_row(float *restrict out, const struct gray_plane *plane, int y)
+{
+    const float *row = plane->pixels + y * plane->stride;
+    const float *above = row - plane->stride, *below = row + plane->stride;
+    for (int x = 1; x + 1 < plane->width; x++) {
+        float xx = row[x - 1] + row[x + 1] - 2 * row[x], yy = above[x] + below[x] - 2 * row[x];
+        float xy = 0.25F * (below[x + 1] - below[x - 1] - above[x + 1] + above[x - 1]);
+        out[x] = xy * xy - xx * yy;
+    }
+}
+
+/* A Newton step to where the slope is zero; then opposite points of a ring must look alike. */
+static bool examine(struct saddle *saddle, const struct gray_plane *plane, int x, int y)
+{
+    static const float cosines[] = {
+        1, 0.9239F, 0.7071F, 0.3827F, 0, -0.3827F, -0.7071F, -0.9239F
+    };
+    const float *at = plane->pixels + y * plane->stride + x;
+    ptrdiff_t down = plane->stride;
+    float gx = (at[1] - at[-1]) / 2, gy = (at[down] - at[-down]) / 2;
+    float xx = at[1] + at[-1] - 2 * at[0], yy = at[down] + at[-down] - 2 * at[0];
+    float xy = 0.25F * (at[down + 1] - at[down - 1] - at[1 - down] + at[-1 - down]);
+    float determinant = xx * yy - xy * xy;
+    float dx = (xy * gy - yy * gx) / determinant, dy = (xy * gx - xx * gy) / determinant;
+    if (!(dx * dx + dy * dy < 4))
+        return false;
+    *saddle = (struct saddle){ (float)x + dx, (float)y + dy, 0 };
+    float sum = 0, squares = 0, unlikeness = 0;
+    for (int k = 0; k < RING_PAIRS; k++) {
+        float across = RING_RADIUS * cosines[k],
+              up = RING_RADIUS * fabsf(cosines[(k + 4) % RING_PAIRS]);
+        float one = plane_level(plane, saddle->x + across, saddle->y + up) - *at;
+        float other = plane_level(plane, saddle->x - across, saddle->y - up) - *at;
+        sum += one + other;
+        squares += (one + other) * (one + other);
+        unlikeness += (one - other) * (one - other);
+    }
+    float variation = squares - sum * sum / RING_PAIRS;
+    saddle->contrast = sqrtf(variation / RING_PAIRS);
+    return unlikeness < 0.3F * variation;
+}
+
+static int by_contrast(const void *first, const void *second)
+{
+    const struct saddle *a = first, *b = second;
+    if (a->contrast != b->contrast)
+        return a->contrast < b->contrast ? 1 : -1;
+    return a->y != b->y ? (a->y > b->y ? 1 : -1) : (a->x > b->x) - (a->x < b->x);
+}
+
+saddle_list find_saddles(const struct gray_plane *plane)
+{
+    saddle_list found = { 0 };
+    size_t width = plane->width;
+    float *rows = xcalloc(3 * width, sizeof *rows), strongest = 0;
+    for (int y = BORDER - 1; y <= plane->height - BORDER; y++) {
+        float *below = rows + y % 3 * width;
+        const float *row = rows + (y + 2) % 3 * width, *above = rows + (y + 1) % 3 * width;
+        saddle_row(below, plane, y);
+        for (int x = BORDER; y > BORDER && x < plane->width - BORDER; x++) {
+            float own = row[x];
+            struct saddle saddle;
+            if (own > 0.3F * FAINTEST * FAINTEST * strongest &&
+                (own > row[x - 1]) & (own >= row[x + 1]) & (own > above[x - 1]) & (own > above[x]) &
+                    (own > above[x + 1]) & (own >= below[x - 1]) & (own >= below[x]) &
+                    (own >= below[x + 1]) &&
+                examine(&saddle, plane, x, y - 1)) {
+                *LIST_ADD(found) = saddle;
+                strongest = MAX(strongest, own);
+            }
+        }
+    }
+    free(rows);
+    if (found.count)
+        qsort(found.items, found.count, sizeof *found.items, by_contrast);
+    found.count = MIN(found.count, MOST_SADDLES);
+    while (found.count && found.items[found.count - 1].contrast < FAINTEST * found.items->contrast)
+        found.count--;
+    return found;
+}
+
+/* The level, and its slopes along x and y. */
+static void level_and_slopes(float out[3], const struct gray_plane *plane, float x, float y)
+{
+    float left = plane_level(plane, x - 0.5F, y), right = plane_level(plane, x + 0.5F, y);
+    float above = plane_level(plane, x, y - 0.5F), below = plane_level(plane, x, y + 0.5F);
+    out[0] = (left + right + above + below) / 4;
+    out[1] = right - left;
+    out[2] = below - above;
+}
+
+/* Two further unknowns take up light that fades across the window. */
+static bool symmetry_step(double step[4], const struct gray_plane *plane, const double corner[2],
+                          const double along[2], const double across[2])
+{
+    int columns = CLAMP((int)hypot(along[0], along[1]), 2, MOST_SAMPLES);
+    int rows = CLAMP((int)hypot(across[0], across[1]), 2, MOST_SAMPLES);
+    double normal[4][4] = { { 0 } };
+    memset(step, 0, 4 * sizeof *step);
+    for (int j = 0; j <= rows; j++)
+        for (int i = j ? -columns : 1; i <= columns; i++) {
+            double a = (double)i / columns, b = (double)j / rows, weight = 1.3 - a * a - b * b;
+            double dx = a * along[0] + b * across[0], dy = a * along[1] + b * across[1];
+            if (weight <= 0 || fabs(dx) > fmin(corner[0], plane->width - 1 - corner[0]) ||
+                fabs(dy) > fmin(corner[1], plane->height - 1 - corner[1]))
+                continue;
+            float one[3], other[3];
+            level_and_slopes(one, plane, (float)(corner[0] + dx), (float)(corner[1] + dy));
+            level_and_slopes(other, plane, (float)(corner[0] - dx), (float)(corner[1] - dy));
+            double level = one[0] + other[0];
+            double slopes[4] = { one[1] - other[1], one[2] - other[2], level * a, level * b };
+            for (int p = 0; p < 4 && isfinite(level); p++) {
+                step[p] -= weight * slopes[p] * (one[0] - other[0]);
+                for (int q = 0; q <= p; q++)
+                    normal[p][q] += weight * slopes[p] * slopes[q];
+            }
+        }
+    return cholesky_solve((double *)normal, step, 4);
+}
+
+bool refine_saddle(const struct gray_plane *plane, double corner[2], const double along[2],
+                   const double across[2])
+{
+    double start[2] = { corner[0], corner[1] }, step[4] = { 1 };
+    double reach = fmin(hypot(along[0], along[1]), hypot(across[0], across[1]));
+    for (int i = 0; i < REFINING_STEPS && hypot(step[0], step[1]) > 0.003; i++) {
+        if (!symmetry_step(step, plane, corner, along, across))
+            return false;
+        corner[0] += step[0];
+        corner[1] += step[1];
+        if (!(hypot(corner[0] - start[0], corner[1] - start[1]) < 0.7 * reach))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Places where two dark and two light corners meet, as on a chessboard. */
+#pragma once
+
+#include "base/memory.h"
+#include "feature/gray_plane.h"
+
+struct saddle {
+    float x, y, contrast;
+};
+
+typedef LIST(struct saddle) saddle_list;
+
+/* In a slightly blurred plane, strongest first. The caller frees the items. */
+saddle_list find_saddles(const struct gray_plane *plane);
+
+/* Moves a corner to the point about which the picture is most nearly the same after half a turn.
+ * That holds under any blur, tone curve or perspective. The window reaches to +-along and +-across.
+ * False if it strays from the window's middle. */
+bool refine_saddle(const struct gray_plane *plane, double corner[2], const double along[2],
+                   const double across[2]);
+
+/* Bilinear; the border repeats outwards. The plane is at least 2x2. */
+static inline float plane_level(const struct gray_plane *plane, float x, float y)
+{
+    x = x > 0 ? MIN(x, (float)(plane->width - 1)) : 0;
+    y = y > 0 ? MIN(y, (float)(plane->height - 1)) : 0;
+    int left = MIN((int)x, plane->width - 2), top = MIN((int)y, plane->height - 2);
+    const float *above = plane->pixels + top * plane->stride + left, *below = above + plane->stride;
+    float upper = above[0] + (x - (float)left) * (above[1] - above[0]);
+    float lower = below[0] + (x - (float)left) * (below[1] - below[0]);
+    return upper + (y - (float)top) * (lower - upper);
+}
