@@ -54,6 +54,7 @@ setup_file() {
     cat "$BATS_FILE_TMPDIR"/left?.pgm >views.pgm
     camcalib -b 9x6 -j 1 views.pgm >lens.json
     camcalib -b 9x6 -j 3 <views.pgm | cmp - lens.json
+    assert_near "$(LIGHTPIPE_ISA=base camcalib -b 9x6 views.pgm | key K.0.0)" "$(key K.0.0 <lens.json)" 0.01
     imgconvert --depth 16 --channels rgba views.pgm | camcalib -b 6x9 --distortion k1 >other.json
     assert_keys other.json 0.6 K.0.0 300
     assert_keys other.json 0 dist.1 0 dist.2 0

@@ -34,7 +34,7 @@ static const struct cli_tool tool = {
     .name = "camcalib",
     .summary = "calibrate a camera or a stereo rig from a chessboard or from known points",
     .example = "campath --orbit 1 model.obj | camproject --camera - model.obj | camcalib --points "
-               "- --size 640x480",
+               "- --size 800x600",
     .writes = WRITES_TABLES,
     .options = options,
 };

@@ -116,6 +116,7 @@ static void minimise(struct cutout *cut)
     const struct solver *asked = cut->filling->solver;
     enum restoration method = cut->filling->method;
     struct solver solver = *asked;
+    solver.method = asked->method == SOLVER_FASTEST ? SOLVER_FULL_MULTIGRID : asked->method;
     solver.iterations = asked->iterations && method != RESTORE_TV ? asked->iterations : 20000;
     solver.tolerance = method != RESTORE_TIKHONOV ? 1e-3
                        : asked->tolerance > 0     ? asked->tolerance
