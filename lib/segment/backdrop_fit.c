@@ -1,5 +1,6 @@
-/* The backdrop starts as the border's usual colour. Then, in turns, Otsu's threshold tells which
- * sampled pixels belong to it, and it bends to fit those: a quadric, plus local corrections. */
+/* The backdrop is a quadric plus local corrections. In turns, Otsu's threshold tells which sampled
+ * pixels belong to it, and it bends to fit those. It starts both as the border's usual colour and
+ * as the surface nearest to most pixels, which strong shading needs; the closer result is kept. */
 #include "base/fail.h"
 #include "color/palette.h"
 #include "math/dense.h"
@@ -7,10 +8,11 @@
 
 #include <math.h>
 
-enum { SAMPLES = 1 << 14, ROUNDS = 7, TERMS = 6, SIDE = BACKDROP_CELLS + 1 };
+enum { SAMPLES = 1 << 14, ROUNDS = 6, TERMS = 6, SIDE = BACKDROP_CELLS + 1 };
 
 struct sample {
     int x, y;
+    bool on_rim;
     float score;
     float *features;
 };
@@ -29,8 +31,11 @@ static void take_samples(struct fit *fit)
     float *features = frame_buffer(wanted * image->channels * sizeof *features);
     fit->samples = frame_buffer(wanted * sizeof *fit->samples);
     for (size_t i = 0; i < wanted; i++) {
-        size_t at = spread_pixel(pixels, wanted, i);
-        struct sample sample = { (int)(at % width), (int)(at / width), 0, features };
+        /* The first quarter alone covers the picture too. */
+        size_t at = spread_pixel(pixels, wanted, wanted == SAMPLES ? i * 4 % SAMPLES + i * 4 / SAMPLES : i);
+        size_t x = at % width, y = at / width, height = pixels / width;
+        bool on_rim = MIN(x, width - 1 - x) <= width / 32 || MIN(y, height - 1 - y) <= height / 32;
+        struct sample sample = { (int)x, (int)y, on_rim, 0, features };
         if (feature_pixel(features, image, sample.x, sample.y)) {
             fit->samples[fit->count++] = sample;
             features += image->channels;
@@ -49,16 +54,15 @@ static float distance_between(const float *a, const float *b, int channels)
 /* Of the samples near the border, the one with most others like it. On a near tie the darker. */
 static const float *usual_border_color(const struct fit *fit)
 {
-    enum { MOST = 192 };
-    const struct image_info *info = &fit->backdrop.image.source->info;
+    enum { MOST = 128 };
     int channels = fit->backdrop.image.channels, count = 0;
     const float **rim = frame_buffer(fit->count * sizeof *rim), *best = fit->samples->features;
     for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++)
-        if (MIN(at->x, info->width - 1 - at->x) <= info->width / 32 ||
-            MIN(at->y, info->height - 1 - at->y) <= info->height / 32)
+        if (at->on_rim)
             rim[count++] = at->features;
-    for (int i = 0; i < fit->count && count <= i && (i || !count); i++)
-        rim[count++] = fit->samples[i].features;
+    if (!count) /* the border is clear or unknown */
+        for (; count < fit->count; count++)
+            rim[count] = fit->samples[count].features;
     int few = MIN(count, MOST);
     float least = INFINITY, lean = fit->backdrop.tone == OBJECTS_ANY      ? 0.1F
                                    : fit->backdrop.tone == OBJECTS_BRIGHT ? 0.7F
@@ -125,23 +129,25 @@ struct evidence {
     double weight, u, v, features[MAX_FEATURES];
 };
 
-static void gather_evidence(const struct fit *fit, struct evidence *corners)
+/* A `rough` fit weighs all samples, so as to tend to the least absolute error. */
+static void gather_evidence(const struct fit *fit, struct evidence *corners, bool rough)
 {
     const struct backdrop *backdrop = &fit->backdrop;
     const struct image_info *info = &backdrop->image.source->info;
     double across = (double)backdrop->across / info->width;
     double down = (double)backdrop->down / info->height;
     for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
-        if (at->score > 0.7F * backdrop->threshold)
+        if (!rough && at->score > 0.7F * backdrop->threshold)
             continue;
+        double weight = rough ? (at->on_rim ? 0.4 : 0.1) / (0.01 + at->score) : 1;
         double u = at->x * across, v = at->y * down;
         struct evidence *corner =
             &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
-        corner->weight++;
-        corner->u += u;
-        corner->v += v;
+        corner->weight += weight;
+ corner->u += weight * u;
+ corner->v += weight * v;
         for (int c = 0; c < backdrop->image.channels; c++)
-            corner->features[c] += at->features[c];
+            corner->features[c] += weight * at->features[c];
     }
 }
 
@@ -156,14 +162,14 @@ static double quadric_at(const double *factors, double *terms, double u, double 
     return sum;
 }
 
-static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c)
+static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c, bool rough)
 {
     static const double NEARNESS[] = { 1, 0.6, 0.14, 0.01 };
     int side = backdrop->across + 1, count = side * (backdrop->down + 1);
     double normal[TERMS][TERMS] = { 0 }, factors[TERMS] = { 0 }, terms[TERMS], total = 0;
     double misses[SIDE * SIDE] = { 0 };
     for (const struct evidence *at = corners; at < corners + count; total += at++->weight) {
-        quadric_at(NULL, terms, at->u / fmax(at->weight, 1), at->v / fmax(at->weight, 1));
+        quadric_at(NULL, terms, at->u / fmax(at->weight, 1e-9), at->v / fmax(at->weight, 1e-9));
         for (int i = 0; i < TERMS; i++) {
             factors[i] += terms[i] * at->features[c];
             for (int k = 0; k <= i; k++)
@@ -175,8 +181,8 @@ static void fit_channel(struct backdrop *backdrop, const struct evidence *corner
     if (!cholesky_solve(*normal, factors, TERMS))
         return;
     for (const struct evidence *at = corners; at < corners + count; at++)
-        if (at->weight > 0)
-            misses[at - corners] =
+        if (at->weight > 0 && !rough)
+ misses[at - corners] =
                 at->features[c] -
                 at->weight * quadric_at(factors, terms, at->u / at->weight, at->v / at->weight);
     for (int i = 0; i < count; i++) {
@@ -228,6 +234,39 @@ static float measure_noise(const struct fit *fit)
     return count < 256 ? 0 : noise;
 }
 
+static void refit(struct fit *fit, bool rough)
+{
+    struct evidence *corners = xcalloc(SIDE * SIDE, sizeof *corners);
+    if (rough)
+        score_samples(fit);
+    else
+        choose_threshold(fit);
+    gather_evidence(fit, corners, rough);
+    for (int c = 0; c < fit->backdrop.image.channels; c++)
+        fit_channel(&fit->backdrop, corners, c, rough);
+    free(corners);
+}
+
+/* Returns about what share of the samples it fits, with the border's counting more. */
+static double fit_from(struct fit *fit, const float *start, int rough_rounds)
+{
+    struct backdrop *backdrop = &fit->backdrop;
+    backdrop->corners = frame_alloc(SIDE * SIDE * sizeof *backdrop->corners);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        for (int c = 0; c <= backdrop->image.channels; c++)
+            backdrop->corners[i][c] = c < backdrop->image.channels ? start[c] : 1;
+    for (int round = 0; round < rough_rounds + ROUNDS; round++)
+        refit(fit, round < rough_rounds);
+    score_samples(fit);
+    double fitted = 0, all = 0;
+    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
+        double weight = at->on_rim ? 8 : 1;
+        fitted += weight * fmax(1 - at->score / (0.02 + 2 * backdrop->noise), 0);
+        all += weight;
+    }
+    return fitted / all;
+}
+
 struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone)
 {
     const struct image_info *info = &image->source->info;
@@ -240,22 +279,18 @@ struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone
     const float *start = usual_border_color(&fit);
     backdrop->across = CLAMP(info->width / 8, 1, BACKDROP_CELLS);
     backdrop->down = CLAMP(info->height / 8, 1, BACKDROP_CELLS);
-    backdrop->corners = frame_alloc(SIDE * SIDE * sizeof *backdrop->corners);
-    for (int i = 0; i < SIDE * SIDE; i++)
-        for (int c = 0; c <= image->channels; c++)
-            backdrop->corners[i][c] = c < image->channels ? start[c] : 1;
     backdrop->tone = OBJECTS_ANY;
-    struct evidence *corners = frame_buffer(SIDE * SIDE * sizeof *corners);
-    for (int round = 0; round < ROUNDS; round++) {
-        choose_threshold(&fit);
-        gather_evidence(&fit, memset(corners, 0, SIDE * SIDE * sizeof *corners));
-        for (int c = 0; c < image->channels; c++)
-            fit_channel(backdrop, corners, c);
-    }
+    backdrop->noise = measure_noise(&fit);
+    struct fit plain = fit;
+    plain.count /= fit.count == SAMPLES ? 4 : 1;
+    struct fit shaded = plain;
+    double share = fit_from(&plain, start, 0);
+    bool is_shaded = share < 0.7 && fit_from(&shaded, start, 10) > 1.1 * share;
+    *backdrop = is_shaded ? shaded.backdrop : plain.backdrop;
+    refit(&fit, false);
     if (is_srgb_picture(info))
         set_gains(backdrop);
     backdrop->tone = tone;
     choose_threshold(&fit);
-    backdrop->noise = measure_noise(&fit);
     return *backdrop;
 }
