@@ -109,5 +109,6 @@ add_up() {
         assert_equal "$(list label $name)" '1 2'
         assert_near "$(list area $name | cut -d ' ' -f 1)" 613 15
     done
+    assert_equal "$(list area -t 0.2 red.ppm)" "$(list area mask.pgm)"
     assert_refuses 1 'imgseg --method threshold' imgregions <(noise_picture 40 40)
 }

@@ -58,8 +58,8 @@ assert_labels() {
 
 @test "energies never rise" {
     noise_picture 24 18 | pamscale 4 -filter cubic | pamarith -mean - two.ppm >rough.ppm
-    for options in '-m kmeans -k 5' '-m superpixel -n 30' '-m snake' '-m levelset' \
-        '-m levelset --by contrast' '--box 84x60+6+6' '-m semantic --smoothness 0.02'; do
+    for options in '-m kmeans -k 5' '-m superpixel -n 30' '-m snake -t 0.1' '-m levelset' \
+        '-m levelset --by contrast -t 0.1' '--box 84x60+6+6' '-m semantic --smoothness 0.02'; do
         # shellcheck disable=SC2086
         imgseg $options --energy steps.tsv rough.ppm >/dev/null
         column energy <steps.tsv | awk -v name="$options" '
@@ -115,7 +115,7 @@ assert_labels() {
 @test "superpixels are connected, about as many as asked, and follow edges" {
     imgseg -m superpixel -n 48 two.ppm >out.pgm
     assert_equal "$(distinct <out.pgm) $(count_objects --neighbors 4 out.pgm)" '48 48'
-    imgregions -i two.pgm -f tsv out.pgm | column mean | awk '$1 > 0.06 && $1 < 0.94 { exit 1 }'
+    imgregions -i two.pgm -f tsv out.pgm | column mean | awk '{ mixed += $1 < 0.5 ? $1 : 1 - $1 } END { exit mixed / NR > 0.01 }'
 }
 
 @test "level sets split in two, and a start finds only what it reaches" {

@@ -1,10 +1,12 @@
 #include "cli/cli.h"
 #include "segment/objects.h"
+#include "segment/segment.h"
 #include "stream/companion.h"
 
 static const char *const neighbor_names[] = { "8", "4", NULL };
 
 static int neighbors;
+static double level = NAN;
 static const char *labels_path, *svg_path;
 static struct companion photo;
 static struct object_settings settings = {
@@ -14,6 +16,8 @@ static struct object_settings settings = {
 static const struct cli_option options[] = {
     { 'i', "image", "FILE", "the picture: for mean colours, and to draw on",
       CLI_FILE(&photo.path) },
+    { 't', "threshold", "LEVEL", "read a picture, whose objects are brighter than this",
+      CLI_LEVEL(&level, -1e30, 1e30) },
     { 0, "split", NULL, "part touching objects at their necks", CLI_FLAG(&settings.split) },
     { 0, "neck", "FRACTION", "a neck is narrower than this much of both sides",
       CLI_LEVEL(&settings.neck, 0.01, 1) },
@@ -54,6 +58,8 @@ static void process(struct image_stream *stream, struct source *map)
 {
     struct source *picture = companion_frame(&photo, &map->info);
     bool lists = is_table_format(main_sink.format);
+    if (!isnan(level))
+        map = segment_threshold(&(struct segment_job){ .picture = map, .threshold = level });
     struct objects objects = find_objects(map, &settings);
     if (picture && (lists || svg_path)) {
         if (color_channels(&picture->info) != 1 && color_channels(&picture->info) != 3)

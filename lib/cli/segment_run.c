@@ -39,8 +39,10 @@ static void place_marks(struct segment_job *job, const struct segment_run *run)
     job->background = marks_from(&run->background, info, false);
     if (!run->points.count)
         return;
+    /* A smaller contour could not inflate against its own curvature. */
+    int reach = job->by == BY_CONTRAST ? 3 : 1;
     struct runs dots =
-        markers_of_points((const void *)run->points.items, run->points.count / 2, info);
+        markers_of_points((const void *)run->points.items, run->points.count / 2, reach, info);
     dots = apart ? dots : runs_as_mask(&dots);
     job->markers = FRAME_COPY(dots);
 }

@@ -1,7 +1,7 @@
 /* Reading an image against its backdrop. backdrop_fit.c finds that. */
 #include "segment/backdrop.h"
 
-enum { LONGEST_RUN = 256, STRIDE = LONGEST_RUN + MAX_LANES };
+enum { LONGEST_RUN = 512, STRIDE = LONGEST_RUN + MAX_LANES };
 
 struct backdrop backdrop_plain(const struct feature_image *image, const float *color,
                                float threshold)

@@ -32,7 +32,8 @@ static void take_samples(struct fit *fit)
     fit->samples = frame_buffer(wanted * sizeof *fit->samples);
     for (size_t i = 0; i < wanted; i++) {
         /* The first quarter alone covers the picture too. */
-        size_t at = spread_pixel(pixels, wanted, wanted == SAMPLES ? i * 4 % SAMPLES + i * 4 / SAMPLES : i);
+        size_t at =
+            spread_pixel(pixels, wanted, wanted == SAMPLES ? i * 4 % SAMPLES + i * 4 / SAMPLES : i);
         size_t x = at % width, y = at / width, height = pixels / width;
         bool on_rim = MIN(x, width - 1 - x) <= width / 32 || MIN(y, height - 1 - y) <= height / 32;
         struct sample sample = { (int)x, (int)y, on_rim, 0, features };
@@ -144,8 +145,8 @@ static void gather_evidence(const struct fit *fit, struct evidence *corners, boo
         struct evidence *corner =
             &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
         corner->weight += weight;
- corner->u += weight * u;
- corner->v += weight * v;
+        corner->u += weight * u;
+        corner->v += weight * v;
         for (int c = 0; c < backdrop->image.channels; c++)
             corner->features[c] += weight * at->features[c];
     }
@@ -162,7 +163,8 @@ static double quadric_at(const double *factors, double *terms, double u, double 
     return sum;
 }
 
-static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c, bool rough)
+static void fit_channel(struct backdrop *backdrop, const struct evidence *corners, int c,
+                        bool rough)
 {
     static const double NEARNESS[] = { 1, 0.6, 0.14, 0.01 };
     int side = backdrop->across + 1, count = side * (backdrop->down + 1);
@@ -182,7 +184,7 @@ static void fit_channel(struct backdrop *backdrop, const struct evidence *corner
         return;
     for (const struct evidence *at = corners; at < corners + count; at++)
         if (at->weight > 0 && !rough)
- misses[at - corners] =
+            misses[at - corners] =
                 at->features[c] -
                 at->weight * quadric_at(factors, terms, at->u / at->weight, at->v / at->weight);
     for (int i = 0; i < count; i++) {

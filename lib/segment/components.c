@@ -1,7 +1,7 @@
 #include "segment/components.h"
 
 #include "base/threads.h"
-#include "segment/pair_index.h"
+
 #include "segment/sets.h"
 
 enum { BAND_RUNS = 1 << 15 };
@@ -19,11 +19,12 @@ static void join_to_row_above(const struct joining *joining, int y)
     size_t above = runs->start[y - 1], first = runs->start[y], last = runs->start[y + 1];
     for (size_t i = first; i < last && above < first;) {
         struct run a = items[above], b = items[i];
-        if (a.label == b.label && MAX(a.begin, b.begin) < MIN(a.end, b.end) + joining->reach)
+        if (a.label == b.label &&
+            MAX(a.begin, b.begin) < MIN(a.end, b.end) + (joining->reach && a.label))
             sets_join(joining->parents, (int32_t)above, (int32_t)i);
         /* Where both end together, each may still touch the other's successor at a corner. */
-        if (joining->reach && a.end == b.end && i + 1 < last && items[i + 1].begin == a.end &&
-            items[i + 1].label == a.label)
+        if (joining->reach && a.label && a.end == b.end && i + 1 < last &&
+            items[i + 1].begin == a.end && items[i + 1].label == a.label)
             sets_join(joining->parents, (int32_t)above, (int32_t)i + 1);
         above += a.end <= b.end;
         i += a.end > b.end;
@@ -55,8 +56,8 @@ int64_t *component_areas(const struct runs *runs, struct components components)
 }
 
 /* Calls `visit` with the indices of each two runs that share some sides of pixels, and how many. */
-static void each_contact(const struct runs *runs, void (*visit)(void *, size_t, size_t, int),
-                         void *context)
+ALWAYS_INLINE void each_contact(const struct runs *runs, void (*visit)(void *, size_t, size_t, int),
+                                void *context)
 {
     const struct run *items = runs->items;
     for (int y = 0; y < runs->height; y++)
@@ -112,8 +113,7 @@ struct contact {
 
 struct strays {
     const int32_t *piece;
-    int32_t *home; /* by piece: the kept piece that it belongs to, or 0 */
-    struct pair_index index;
+    int32_t *home; /* by piece: the new label, or 0 while it is a stray */
     LIST(struct contact) contacts;
 };
 
@@ -121,14 +121,9 @@ static void note_contact(void *context, size_t a, size_t b, int length)
 {
     struct strays *strays = context;
     int32_t pair[] = { strays->piece[a], strays->piece[b] };
-    for (int i = 0; i < 2 && pair[0] != pair[1]; i++) {
-        if (strays->home[pair[i]])
-            continue;
-        size_t number = pair_number(&strays->index, pair[i], pair[1 - i]);
-        if (number == strays->contacts.count)
-            *LIST_ADD(strays->contacts) = (struct contact){ pair[i], pair[1 - i], 0 };
-        strays->contacts.items[number].length += length;
-    }
+    for (int i = 0; i < 2 && pair[0] != pair[1]; i++)
+        if (!strays->home[pair[i]])
+            *LIST_ADD(strays->contacts) = (struct contact){ pair[i], pair[1 - i], length };
 }
 
 /* Strays that touch only other strays wait for a later round. */
@@ -165,7 +160,7 @@ struct runs absorb_strays(const struct runs *runs)
             strays.home[kept[label]] = ++count;
     each_contact(runs, note_contact, &strays);
     settle_strays(&strays, pieces.count);
-    pair_index_free(&strays.index);
+
     free(strays.contacts.items);
     for (size_t i = 0; i < runs->count; i++)
         pieces.of_run[i] = strays.home[pieces.of_run[i]];

@@ -1,4 +1,5 @@
-/* Connected pieces of equal label. With `diagonal`, pixels that share a corner are connected. */
+/* Connected pieces of equal label. With `diagonal`, pixels that share a corner are connected,
+ * unless they are background. */
 #pragma once
 
 #include "segment/runs.h"
@@ -17,7 +18,8 @@ int64_t *component_areas(const struct runs *runs, struct components components);
 struct runs fill_enclosed(const struct runs *runs);
 
 /* Of runs that cover the image: each label keeps its largest piece, and the others go to the
- * neighbour that they share most boundary with. Labels are then counted from 1 without gaps. */
+ * neighbour that they share the longest straight boundary with. Labels are then counted from 1
+ * without gaps. */
 struct runs absorb_strays(const struct runs *runs);
 
 /* The first run of row y that ends after x, searching on from `from`. */

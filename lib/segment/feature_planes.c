@@ -2,6 +2,7 @@
 #include "base/threads.h"
 #include "image/statistics.h"
 #include "segment/features.h"
+#include "segment/morphology.h"
 
 #include <math.h>
 
@@ -55,18 +56,29 @@ float *feature_edges(const struct features *features, double sigma)
     return edges;
 }
 
-static void stop_pixels(void *context, size_t begin, size_t end)
+struct stopping {
+    float *out, per_knee;
+};
+
+/* Against the peak nearby, a strong edge is no wider than a weak one. */
+static void stop_band(const struct source *self, struct span rows)
 {
-    const struct derived *job = context;
-    float *edges = *job->planes, scale = job->scale;
-    for (size_t i = begin; i < end; i++) {
-        float square = edges[i] * scale * edges[i] * scale;
-        edges[i] = 1 / (1 + square * square);
+    const struct stopping *job = self->state;
+    size_t width = self->info.width;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const float *edges = (float *)self->inputs[0]->row[y],
+                    *peaks = (float *)self->inputs[1]->row[y];
+        float *restrict out = job->out + y * width, per_knee = job->per_knee;
+        for (size_t x = 0; x < width; x++) {
+            float square = peaks[x] * per_knee * peaks[x] * per_knee;
+            float crest = edges[x] / (peaks[x] + 1e-20F);
+            out[x] = 1 - crest * crest * (1 - 1 / (1 + square * square));
+        }
     }
 }
 
 /* Well above the noise, and no tiny part of the strongest edges. */
-static double natural_knee(const float *edges, size_t pixels)
+static double natural_knee(const float *edges, size_t pixels, double least_share)
 {
     static const double FRACTIONS[] = { 0.3, 0.998 };
     struct image_info info = picture_info((int)MIN(pixels, 1 << 14), 1, 1, DEPTH_FLOAT);
@@ -76,15 +88,21 @@ static double natural_knee(const float *edges, size_t pixels)
     double values[2];
     measure_quantiles(source_of_image(&sample), (struct selection){ 0, false }, FRACTIONS, 2,
                       values);
-    return fmax(fmax(fmin(5 * values[0], 0.6 * values[1]), 0.25 * values[1]), 0.01);
+    return fmax(fmax(fmin(5 * values[0], 0.6 * values[1]), least_share * values[1]), 0.01);
 }
 
-float *edge_stopping(const struct features *features, double sigma, double knee)
+float *edge_stopping(const struct features *features, double sigma, double knee, bool crests)
 {
     float *edges = feature_edges(features, sigma);
     size_t pixels = (size_t)features->width * features->height;
-    knee = isnan(knee) ? natural_knee(edges, pixels) : fmax(knee * features->per_unit, 1e-6);
-    parallel_ranges(pixels, 1 << 16, stop_pixels,
-                    &(struct derived){ features, &edges, (float)(1 / knee) });
-    return edges;
+    knee = isnan(knee) ? natural_knee(edges, pixels, crests ? 0.2 : 0.1)
+                       : fmax(knee * features->per_unit, 1e-6);
+    struct image image = { picture_info(features->width, features->height, 1, DEPTH_FLOAT),
+                           (uint8_t *)edges };
+    struct source *inputs[2] = { source_of_image(&image) };
+    inputs[1] = crests ? extreme_filter(inputs[0], true, MORPH_SQUARE, 1 + (int)sigma) : inputs[0];
+    struct stopping job = { plane_new(features->width, features->height), (float)(1 / knee) };
+    source_scan(
+        (struct stage){ .inputs = inputs, .input_count = 2, .run = stop_band, .state = &job });
+    return job.out;
 }

@@ -153,7 +153,7 @@ void feature_row(float *out, size_t stride, const struct feature_image *image, i
     split_row(out, stride, image->source, x, y, count);
     for (int c = 0; c < image->channels && (image->scale != 1 || image->offset[c] != 0); c++)
         ISA_PICK(rescale_run)
-        (out + c * stride, out + c * stride, count, image->offset[c], image->scale);
+    (out + c * stride, out + c * stride, count, image->offset[c], image->scale);
 }
 
 struct loading {

@@ -62,8 +62,8 @@ struct features features_halved(const struct features *features);
 float *feature_edges(const struct features *features, double sigma);
 
 /* Near 0 on edges and near 1 elsewhere, and a half at the strength `knee`, which NaN leaves to
- * the picture. */
-float *edge_stopping(const struct features *features, double sigma, double knee);
+ * the picture. With `crests`, only the middle of an edge counts fully. */
+float *edge_stopping(const struct features *features, double sigma, double knee, bool crests);
 
 /* Labels, with 0 where the picture is clear or unknown. */
 struct source *without_hidden(struct source *labels, struct source *picture);

@@ -11,7 +11,7 @@
 
 enum { REACH = 3, TAPS = 8, MOST_ROUNDS = 500 };
 static const float BELL[TAPS] = { 0.0366F, 0.1113F, 0.2167F, 0.2708F, 0.2167F, 0.1113F, 0.0366F };
-#define BALLOON 0.4F /* a straight front moves once the force is half of this */
+#define PINNING 0.2 /* the force that a straight front withstands, for each unit of smoothness */
 
 enum { INSIDE = 1, LISTED = 2, RIM = 4 };
 
@@ -250,14 +250,16 @@ struct source *segment_levelset(struct segment_job *job)
     struct front front = { .features = job_features(job),
                            .by_means = job->by != BY_CONTRAST,
                            .length_weight = (float)job->smoothness,
-                           .balloon = job->inflate ? -BALLOON : BALLOON };
+                           .balloon = (job->inflate ? -1.0F : 1.0F) *
+                                      (float)(0.1 + 1.5 * PINNING * job->smoothness) };
     int width = front.features.width, height = front.features.height;
     bool has_start = !front.by_means || job->markers || job->box.width;
     struct runs start = job_start(job);
     if (front.by_means)
         two_means(&front.features, job->seed, front.means);
     lay_out(&front, has_start ? &start : NULL,
-            front.by_means ? NULL : edge_stopping(&front.features, job->sigma, job->threshold));
+            front.by_means ? NULL
+                           : edge_stopping(&front.features, job->sigma, job->threshold, false));
     if (front.by_means)
         settle_means(&front, has_start);
     for (int round = 0, moved = true; moved && round < MOST_ROUNDS; round++) {

@@ -17,6 +17,7 @@ struct runs markers_of_image(struct source *image, bool apart)
 struct dots {
     const double (*points)[2];
     size_t count;
+    int reach;
 };
 
 /* The centres come last, so that close points all keep one. */
@@ -25,7 +26,7 @@ static void dot_band(const struct source *self, struct span rows)
     const struct dots *dots = self->state;
     for (int y = rows.begin; y < rows.end; y++)
         memset(self->row[y], 0, row_bytes(&self->info));
-    for (int reach = 1; reach >= 0; reach--)
+    for (int reach = dots->reach; reach >= 0; reach--)
         for (size_t i = 0; i < dots->count; i++) {
             int at_x = (int)lrint(dots->points[i][0]), at_y = (int)lrint(dots->points[i][1]);
             for (int y = MAX(at_y - reach, rows.begin); y < MIN(at_y + reach + 1, rows.end); y++)
@@ -34,7 +35,7 @@ static void dot_band(const struct source *self, struct span rows)
         }
 }
 
-struct runs markers_of_points(const double (*points)[2], size_t count,
+struct runs markers_of_points(const double (*points)[2], size_t count, int reach,
                               const struct image_info *like)
 {
     for (size_t i = 0; i < count; i++) {
@@ -43,7 +44,7 @@ struct runs markers_of_points(const double (*points)[2], size_t count,
             fail_at(image_name(like), 0, "the point %g,%g lies outside the %dx%d picture",
                     points[i][0], points[i][1], like->width, like->height);
     }
-    struct dots dots = { points, count };
+    struct dots dots = { points, count, reach };
     return runs_of(
         source_new(&(struct stage){ .info = labels_info(like->width, like->height, (int64_t)count),
                                     .run = dot_band,

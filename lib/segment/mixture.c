@@ -38,9 +38,8 @@ void mixture_fit(struct mixture *mixture, const struct point_planes *points, int
     int32_t *parts = frame_buffer(points->count * sizeof *parts);
     if (mixture->count)
         ISA_PICK(mixture_costs)
-        (frame_buffer(points->count * sizeof(float)), parts, mixture, points);
-    else
-        find_clusters(points, MIXTURE_PARTS, seed, parts, NULL, NULL);
+    (frame_buffer(points->count * sizeof(float)), parts, mixture, points);
+    else find_clusters(points, MIXTURE_PARTS, seed, parts, NULL, NULL);
     struct part_sums *sums = xcalloc(MIXTURE_PARTS, sizeof *sums);
     for (int i = 0; i < points->count; i++) {
         struct part_sums *own = &sums[parts[i]];

@@ -19,8 +19,10 @@ static void drop_unwanted(struct objects *objects, const struct object_settings 
 {
     int32_t kept = 0, *places = frame_alloc((objects->count + 1) * sizeof *places);
     for (int32_t i = 1; i <= objects->count; i++)
-        if (is_wanted(&objects->measures[i], &objects->runs, settings))
+        if (is_wanted(&objects->measures[i], &objects->runs, settings)) {
             objects->measures[places[i] = ++kept] = objects->measures[i];
+            objects->classes[kept] = objects->classes[i];
+        }
     if (kept == objects->count)
         return;
     int32_t *labels = frame_buffer(objects->runs.count * sizeof *labels);
@@ -30,30 +32,36 @@ static void drop_unwanted(struct objects *objects, const struct object_settings 
     objects->count = kept;
 }
 
-static void name_objects(struct objects *objects, const struct runs *map)
+static void name_objects(struct objects *objects, int32_t largest_class)
 {
-    int32_t next = runs_largest_label(map);
-    bool *taken = frame_alloc((size_t)next + 1);
-    objects->classes = frame_alloc((objects->count + 1) * sizeof(int32_t));
+    bool *taken = frame_alloc((size_t)largest_class + 1);
     objects->labels = frame_alloc((objects->count + 1) * sizeof(int32_t));
-    for (int32_t i = 1; i <= objects->count; i++) {
-        const struct measures *object = &objects->measures[i];
-        int32_t class = objects->classes[i] = run_at(map, object->first_x, object->top)->label;
-        objects->labels[i] = taken[class] ? ++next : class;
-        taken[class] = true;
+    for (int32_t i = 1, next = largest_class; i <= objects->count; i++) {
+        objects->labels[i] = taken[objects->classes[i]] ? ++next : objects->classes[i];
+        taken[objects->classes[i]] = true;
     }
 }
 
 struct objects find_objects(struct source *map, const struct object_settings *settings)
 {
     struct runs given = read_labels(map).runs;
-    struct runs parts = settings->split ? split_at_necks(&given, settings->neck) : given;
-    struct components components = find_components(&parts, settings->diagonal);
-    struct objects objects = { .runs = runs_relabelled(&parts, components.of_run),
-                               .count = components.count };
+    int32_t largest_class = runs_largest_label(&given);
+    struct runs runs = settings->split ? split_at_necks(&given, settings->neck) : given;
+    struct components components = find_components(&runs, settings->diagonal);
+    struct objects objects = { .runs = runs,
+                               .count = components.count,
+                               .classes = frame_alloc((components.count + 1) * sizeof(int32_t)) };
+    for (int y = 0, seen = 0; y < runs.height; y++)
+        for (size_t i = runs.start[y]; i < runs.start[y + 1]; i++) {
+            if (components.of_run[i] > seen)
+                objects.classes[++seen] = settings->split
+                                              ? run_at(&given, runs.items[i].begin, y)->label
+                                              : runs.items[i].label;
+            runs.items[i].label = components.of_run[i];
+        }
     objects.measures = measure_objects(&objects.runs, objects.count);
     drop_unwanted(&objects, settings);
-    name_objects(&objects, &given);
+    name_objects(&objects, largest_class);
     return objects;
 }
 

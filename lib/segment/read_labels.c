@@ -68,6 +68,8 @@ static bool has_continuous_tone(const struct runs *runs)
     for (const struct run *run = runs->items; run < runs->items + runs->count; run++) {
         if (run->label == FRACTION)
             return true;
+        if (run > runs->items && run[-1].label == run->label)
+            continue;
         bool *slot = &seen[scramble(run->label) % COUNT(seen)];
         values += !*slot;
         *slot = true;
@@ -156,11 +158,15 @@ bool try_read_labels(struct source *map, struct labelling *labelling)
     }
     if (largest == FRACTION && info->kind == KIND_LABELS)
         fail_at(image_name(info), 0, "labels are whole numbers up to 2^24");
-    for (size_t i = 0; i < runs->count && info->kind != KIND_MASK; i++)
+    for (size_t i = 0; i < runs->count; i++)
         labelling->is_mask &= runs->items[i].label == largest;
-    labelling->is_mask &= info->kind != KIND_LABELS;
-    if (labelling->is_mask)
+
+    if (!labelling->is_mask && info->kind == KIND_MASK)
         *runs = runs_as_mask(runs);
+    labelling->is_mask =
+        info->kind == KIND_MASK || (labelling->is_mask && info->kind != KIND_LABELS);
+    for (size_t i = 0; i < runs->count && labelling->is_mask; i++)
+        runs->items[i].label = 1;
     return true;
 }
 

@@ -10,7 +10,7 @@ enum { MOST_POINTS = 400, FEWEST_POINTS = 12, CHOICES = 3 };
 #define SPACING 3.0
 #define LEAST_TENSION 0.05
 #define STIFFNESS 0.5
-#define PRESSURE 0.06
+#define MOST_PRESSURE 0.04 /* the contour passes through openings wider than 2 / pressure */
 
 struct chain {
     int count;
@@ -88,6 +88,45 @@ static void space_out(struct chain *chain, const struct spot *corners, size_t co
     }
 }
 
+static double turn_of(struct spot a, struct spot b, struct spot c)
+{
+    return (b.y - a.y) * (c.x - a.x) - (b.x - a.x) * (c.y - a.y);
+}
+
+static double area_of(const struct spot *corners, size_t count)
+{
+    double area = 0;
+    for (size_t i = 2; i < count; i++)
+        area += turn_of(corners[0], corners[i - 1], corners[i]) / 2;
+    return area;
+}
+
+/* Pressure would swell a loop that is inside out. Where an evenly spaced chain crosses itself, this
+ * keeps the side with more area. */
+static bool untangle(struct chain *chain)
+{
+    struct spot *at = chain->at;
+    double spacing = 1e-9;
+    for (int i = 0; i < chain->count; i++)
+        spacing = fmax(spacing, length_of(at[i], at[(i + 1) % chain->count]));
+    for (int i = 0; i < chain->count; i++)
+        for (int k = i + 2; k < chain->count - !i;
+             k += (int)CLAMP(length_of(at[i], at[k]) / spacing - 2, 1, MOST_POINTS)) {
+            struct spot a = at[i], b = at[i + 1], c = at[k], d = at[(k + 1) % chain->count];
+            if (turn_of(a, b, c) * turn_of(a, b, d) >= 0 ||
+                turn_of(c, d, a) * turn_of(c, d, b) >= 0)
+                continue;
+            bool keeps_loop = 2 * area_of(at + i + 1, k - i) > area_of(at, chain->count);
+            if (keeps_loop)
+                memmove(at, at + i + 1, (k - i) * sizeof *at);
+            else
+                memmove(at + i + 1, at + k + 1, (chain->count - k - 1) * sizeof *at);
+            chain->count = keeps_loop ? k - i : chain->count - (k - i);
+            return true;
+        }
+    return false;
+}
+
 /* Two points, from `first`, stand still; that opens the loop into a chain. */
 static void list_choices(struct spot (*choices)[CHOICES], const struct snake *snake,
                          const struct chain *chain, int first, double step)
@@ -146,12 +185,9 @@ static void keep_largest(void *context, int32_t label, const struct corner *corn
     (void)label;
     struct longest *longest = context;
     struct spot *spots = xmalloc(count * sizeof *spots);
-    double area = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct corner a = corners[i], b = corners[(i + 1) % count];
-        spots[i] = (struct spot){ a.x - 0.5, a.y - 0.5 };
-        area += (double)b.x * a.y - (double)a.x * b.y;
-    }
+    for (size_t i = 0; i < count; i++)
+        spots[i] = (struct spot){ corners[i].x - 0.5, corners[i].y - 0.5 };
+    double area = area_of(spots, count);
     if (area > longest->area) {
         longest->area = area;
         space_out(longest->chain, spots, count);
@@ -169,8 +205,12 @@ static void settle(const struct snake *snake, struct chain *chain, struct segmen
          round++) {
         take_best_steps(snake, chain, (int)((unsigned)round * 37 % chain->count), step);
         space_out(even, chain->at, chain->count);
+        for (int cuts = 0; cuts < FEWEST_POINTS && untangle(even); cuts++) {
+            struct chain cut = *even;
+            space_out(even, cut.at, cut.count);
+        }
         double after = energy_of(snake, chain), spaced = energy_of(snake, even);
-        if (spaced < after + 0.9 * (energy - after)) {
+        if (spaced <= after + 0.9 * (energy - after)) {
             *chain = *even;
             after = spaced;
         }
@@ -180,16 +220,42 @@ static void settle(const struct snake *snake, struct chain *chain, struct segmen
     }
 }
 
+/* Tension would close a small contour. So it is first enlarged until it nears an edge, and the
+ * pressure is made enough for that size. */
+static void prepare_inflation(struct snake *snake, struct chain *chain)
+{
+    struct spot center = { 0, 0 };
+    double radius = 0;
+    for (int i = 0; i < chain->count; i++) {
+        center.x += chain->at[i].x / chain->count;
+        center.y += chain->at[i].y / chain->count;
+    }
+    for (int i = 0; i < chain->count; i++)
+        radius += length_of(center, chain->at[i]) / chain->count;
+    for (int stopped = 0; radius < 2 / MOST_PRESSURE && (8 * stopped < chain->count || radius < 4);
+         radius++) {
+        stopped = 0;
+        for (struct spot *at = chain->at; at < chain->at + chain->count; at++) {
+            at->x = CLAMP(at->x + (at->x - center.x) / radius, -0.5, snake->width - 0.5);
+            at->y = CLAMP(at->y + (at->y - center.y) / radius, -0.5, snake->height - 0.5);
+            stopped += stopping_at(snake, at->x, at->y) < 0.5;
+        }
+    }
+    snake->pressure = -fmin(2 / radius, 0.3);
+}
+
 struct source *segment_snake(struct segment_job *job)
 {
     struct features features = job_features(job);
     struct snake snake = { features.width, features.height,
-                           edge_stopping(&features, job->sigma, job->threshold),
-                           STIFFNESS * job->smoothness / pow(SPACING, 3),
-                           job->inflate ? -PRESSURE : PRESSURE };
+                           edge_stopping(&features, job->sigma, job->threshold, true),
+                           STIFFNESS * job->smoothness / pow(SPACING, 3), 0 };
     struct runs start = job_start(job);
     struct chain *chain = frame_alloc(sizeof *chain);
     trace_outlines(&start, true, keep_largest, &(struct longest){ chain, 0 });
+    snake.pressure = fmin(4 / sqrt(fmax(area_of(chain->at, chain->count), 1)), MOST_PRESSURE);
+    if (job->inflate)
+        prepare_inflation(&snake, chain);
     settle(&snake, chain, job);
     struct canvas *canvas = canvas_new();
     canvas_polygon(canvas, chain->at, chain->count,

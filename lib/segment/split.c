@@ -1,12 +1,12 @@
 #include "segment/split.h"
 
-#include "image/samples.h"
 #include "segment/basins.h"
 #include "segment/distance.h"
 #include "segment/sets.h"
 
 #include <math.h>
 
+#define CLIFF 100.0F
 #define PIXEL_NOISE 1.25F /* how much distance varies along a bar of even width */
 #define LEAST_SHARE 0.15F /* a part that is thinner than this, beside the other, is only a bump */
 
@@ -25,24 +25,47 @@ static void interior_band(const struct source *self, struct span rows)
     }
 }
 
+/* Distances as depths. With no zones, a cliff keeps the background from draining into objects. */
+static void relief_band(const struct source *self, struct span rows)
+{
+    const struct terrain *terrain = self->state;
+    float ground = *terrain->guides == terrain->relief ? CLIFF : 0;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const float *distances = (const float *)self->input->row[y];
+        float *restrict out = terrain->relief + (size_t)y * terrain->width;
+        for (int x = 0, width = terrain->width; x < width; x++)
+            out[x] = distances[x] == 0 ? ground : -distances[x];
+    }
+}
+
 struct runs split_at_necks(const struct runs *objects, double neck)
 {
     int width = objects->width, height = objects->height;
-    float *zones = plane_of(runs_image(objects, KIND_LABELS), 1);
-    struct source *interior = source_new(
-        &(struct stage){ .info = mask_info(width, height), .run = interior_band, .state = zones });
-    float *relief = plane_of(distance_map(interior, false), -1);
+    bool is_mask = runs_largest_label(objects) <= 1;
+    float *relief = plane_new(width, height);
+    float *zones = is_mask ? relief : plane_of(runs_image(objects, KIND_LABELS), 1);
+    struct terrain terrain = { width, height, relief, &zones, 1, is_mask ? CLIFF : 0.5F, NULL };
+    struct source *interior =
+        is_mask ? runs_image(objects, KIND_MASK)
+                : source_new(&(struct stage){
+                      .info = mask_info(width, height), .run = interior_band, .state = zones });
+    source_scan((struct stage){
+        .input = distance_map(interior, false), .run = relief_band, .state = &terrain });
     if (isnan(*relief))
         return *objects;
-    struct basins basins =
-        find_basins(&(struct terrain){ width, height, relief, &zones, 1, 0.5F, NULL });
+    struct basins basins = find_basins(&terrain);
     int32_t count = basins.map.count, *zone = frame_alloc(count * sizeof *zone);
     for (int y = 0; y < height; y++)
         for (size_t i = objects->start[y]; i < objects->start[y + 1]; i++)
             for (int x = objects->items[i].begin; x < objects->items[i].end; x++)
                 zone[basins.map.at[(size_t)y * width + x]] = objects->items[i].label;
 
-    sort_passes(&basins);
+    size_t inner = 0;
+    for (size_t i = 0; i < basins.pass_count; i++)
+        if (zone[basins.passes[i].a] && zone[basins.passes[i].a] == zone[basins.passes[i].b])
+            basins.passes[inner++] = basins.passes[i];
+    basins.pass_count = inner;
+    sort_passes(&basins, true);
     int32_t *sets = sets_new(count);
     float *floors = basins.floors;
     for (const struct pass *pass = basins.passes; pass < basins.passes + basins.pass_count;
@@ -51,7 +74,7 @@ struct runs split_at_necks(const struct runs *objects, double neck)
         float thinner = -MAX(floors[a], floors[b]), thicker = -MIN(floors[a], floors[b]);
         bool is_neck = -pass->height < fmin(neck * thinner, thinner - PIXEL_NOISE) &&
                        thinner > LEAST_SHARE * thicker;
-        if (zone[a] == zone[b] && !is_neck)
+        if (!is_neck)
             floors[sets_join(sets, a, b)] = -thicker;
     }
     /* Thin parts keep their object's label, or a diagonal line would fall into pixels. */

@@ -1,12 +1,12 @@
 /* SLIC: k-means in features and position, where a pixel chooses among the centres of the nine grid
- * cells around it. The centres settle on a part of the rows, and then all pixels choose. */
+ * cells around it. The centres settle on a sample of each cell, and then all pixels choose. */
 #include "base/threads.h"
 #include "segment/clusters.h"
 #include "segment/components.h"
 #include "segment/segment.h"
 #include "segment/sets.h"
 
-enum { DEFAULT_REGIONS = 400, ROUNDS = 6, SAMPLED_ROWS = 6 };
+enum { DEFAULT_REGIONS = 400, ROUNDS = 4, SAMPLED_SIDE = 8 };
 #define DEFAULT_POSITION 0.15
 
 struct lattice {
@@ -14,10 +14,12 @@ struct lattice {
     int across, down, dimensions;
     float position, *places; /* the weight of a pixel's step, and each x times that */
     float *centers;
-    double *sums;   /* for each cell and each of its nine centres: the dimensions, and a count */
+    float *samples; /* for each cell, a plane of `room` for each dimension */
+    size_t room;
+    float *sums;    /* for each cell and each of its nine centres: the dimensions, and a count */
     double *errors; /* by row of cells */
     bool wants_errors;
-    struct label_map map; /* with no pixels until the last round */
+    struct label_map map;
 };
 
 static int cell_start(int cell, int cells, int size)
@@ -40,49 +42,113 @@ static struct centers rivals_of(const struct lattice *lattice, int column, int r
     return rivals;
 }
 
-static void add_points(double *sums, const struct point_planes *points, const int32_t *nearest)
+static struct box cell_box(const struct lattice *lattice, int column, int row)
 {
-    for (int x = 0, size = points->dimensions; x < points->count; x++) {
-        double *sum = sums + nearest[x] * (size + 1);
-        for (int d = 0; d < size; d++)
-            sum[d] += points->plane[d][x];
-        sum[size]++;
+    int width = lattice->features.width, height = lattice->features.height;
+    int x = cell_start(column, lattice->across, width), y = cell_start(row, lattice->down, height);
+    return (struct box){ x, y, cell_start(column + 1, lattice->across, width) - x,
+                         cell_start(row + 1, lattice->down, height) - y };
+}
+
+static float *samples_of(const struct lattice *lattice, size_t cell, struct point_planes *points)
+{
+    struct box box =
+        cell_box(lattice, (int)(cell % lattice->across), (int)(cell / lattice->across));
+    float *first = lattice->samples + cell * lattice->dimensions * lattice->room;
+    points->dimensions = lattice->dimensions;
+    points->count = MIN(box.width, SAMPLED_SIDE) * MIN(box.height, SAMPLED_SIDE);
+    for (size_t d = 0; d < (size_t)lattice->dimensions; d++)
+        points->plane[d] = first + d * lattice->room;
+    return first;
+}
+
+/* An even grid of each cell's pixels. The centre starts at the middle one. */
+static void sample_cell_row(void *context, int row)
+{
+    const struct lattice *lattice = context;
+    size_t channels = lattice->features.channels, room = lattice->room;
+    struct point_planes points;
+    for (int column = 0; column < lattice->across; column++) {
+        size_t cell = (size_t)row * lattice->across + column;
+        struct box box = cell_box(lattice, column, row);
+        int across = MIN(box.width, SAMPLED_SIDE), down = MIN(box.height, SAMPLED_SIDE),
+            xs[SAMPLED_SIDE];
+        float *out = samples_of(lattice, cell, &points);
+        for (int u = 0; u < across; u++)
+            xs[u] = box.x + cell_start(2 * u + 1, 2 * across, box.width);
+        for (int v = 0; v < down; v++) {
+            int y = box.y + cell_start(2 * v + 1, 2 * down, box.height);
+            for (int u = 0; u < across; u++, out++) {
+                for (size_t c = 0; c < channels; c++)
+                    out[c * room] =
+                        lattice->features.plane[c][(size_t)y * lattice->features.width + xs[u]];
+                out[channels * room] = lattice->places[xs[u]];
+                out[(channels + 1) * room] = lattice->position * (float)y;
+            }
+        }
+        for (int d = 0; d < lattice->dimensions; d++)
+            lattice->centers[cell * lattice->dimensions + d] =
+                points.plane[d][down / 2 * across + across / 2];
     }
 }
 
-static void assign_cell_row(void *context, int row)
+ALWAYS_INLINE void add_points(float *restrict sums, const struct point_planes *points,
+                              const int32_t *nearest, int dimensions)
+{
+    for (int i = 0; i < points->count; i++) {
+        float *sum = sums + nearest[i] * (dimensions + 1);
+        for (int d = 0; d < dimensions; d++)
+            sum[d] += points->plane[d][i];
+        sum[dimensions]++;
+    }
+}
+
+static void assign_samples(void *context, int row)
 {
     const struct lattice *lattice = context;
-    int width = lattice->features.width, height = lattice->features.height;
-    int top = cell_start(row, lattice->down, height),
-        end = cell_start(row + 1, lattice->down, height);
-    int step = lattice->map.at ? 1 : MAX((end - top) / SAMPLED_ROWS, 1);
     size_t size = 9 * (size_t)(lattice->dimensions + 1);
+    int32_t nearest[SAMPLED_SIDE * SAMPLED_SIDE], numbers[9];
+    float squares[COUNT(nearest)], at[9 * MAX_DIMENSIONS];
+    struct point_planes points;
+    lattice->errors[row] = 0;
+    for (int column = 0; column < lattice->across; column++) {
+        size_t cell = (size_t)row * lattice->across + column;
+        float *sums = memset(lattice->sums + cell * size, 0, size * sizeof *sums);
+        samples_of(lattice, cell, &points);
+        lattice->errors[row] +=
+            ISA_PICK(nearest_centers)(nearest, lattice->wants_errors ? squares : NULL, &points,
+                                      rivals_of(lattice, column, row, at, numbers));
+        if (lattice->dimensions == 5)
+            add_points(sums, &points, nearest, 5);
+        else
+            add_points(sums, &points, nearest, lattice->dimensions);
+    }
+}
+
+static void assign_pixels(void *context, int row)
+{
+    const struct lattice *lattice = context;
+    size_t width = lattice->features.width, channels = lattice->features.channels;
     int32_t *nearest = buffer_alloc(width * sizeof *nearest), numbers[9];
     float *down = buffer_alloc(width * sizeof *down), at[9 * MAX_DIMENSIONS];
-    float *squares = lattice->wants_errors ? buffer_alloc(width * sizeof *squares) : NULL;
-    double *sums = lattice->sums + (size_t)row * lattice->across * size;
-    memset(sums, 0, lattice->across * size * sizeof *sums);
-    lattice->errors[row] = 0;
-    for (int y = top + step / 2; y < end; y += step) {
-        for (int x = 0; x < width; x++)
-            down[x] = lattice->position * (float)y;
-        for (int column = 0; column < lattice->across; column++) {
-            int left = cell_start(column, lattice->across, width);
-            int count = cell_start(column + 1, lattice->across, width) - left;
-            struct point_planes points =
-                row_points(&lattice->features, left, y, count, lattice->places, down);
-            lattice->errors[row] += ISA_PICK(nearest_centers)(
-                nearest, squares, &points, rivals_of(lattice, column, row, at, numbers));
-            for (int x = 0; x < count && lattice->map.at; x++)
-                lattice->map.at[(size_t)y * width + left + x] = numbers[nearest[x]];
-            if (!lattice->map.at)
-                add_points(sums + column * size, &points, nearest);
+    nearest_centers_fn *search = ISA_PICK(nearest_centers);
+    for (int column = 0; column < lattice->across; column++) {
+        struct box box = cell_box(lattice, column, row);
+        struct centers rivals = rivals_of(lattice, column, row, at, numbers);
+        struct point_planes points =
+            row_points(&lattice->features, box.x, box.y, box.width, lattice->places, down);
+        for (int y = box.y; y < box.y + box.height; y++) {
+            for (int x = box.x; x < box.x + box.width; x++)
+                down[x] = lattice->position * (float)y;
+            search(nearest, NULL, &points, rivals);
+            for (int x = 0; x < box.width; x++)
+                lattice->map.at[y * width + box.x + x] = numbers[nearest[x]];
+            for (size_t c = 0; c < channels; c++)
+                points.plane[c] += width;
         }
     }
     buffer_free(nearest);
     buffer_free(down);
-    buffer_free(squares);
 }
 
 static void move_centers(const struct lattice *lattice)
@@ -117,19 +183,14 @@ static struct lattice lattice_new(const struct segment_job *job)
     size_t cells = (size_t)lattice.across * lattice.down;
     lattice.places = frame_buffer(width * sizeof(float));
     lattice.centers = frame_buffer(cells * lattice.dimensions * sizeof(float));
-    lattice.sums = frame_buffer(cells * 9 * (lattice.dimensions + 1) * sizeof(double));
+    lattice.sums = frame_buffer(cells * 9 * (lattice.dimensions + 1) * sizeof(float));
+    lattice.room = MIN(divide_up(width, lattice.across), SAMPLED_SIDE) *
+                   MIN(divide_up(height, lattice.down), SAMPLED_SIDE);
+    lattice.samples = frame_buffer(cells * lattice.dimensions * lattice.room * sizeof(float));
     lattice.errors = frame_alloc(lattice.down * sizeof(double));
     for (int x = 0; x < width; x++)
         lattice.places[x] = lattice.position * (float)x;
-    for (size_t cell = 0; cell < cells; cell++) {
-        float *center = lattice.centers + cell * lattice.dimensions;
-        int x = cell_start((int)(cell % lattice.across) * 2 + 1, 2 * lattice.across, width);
-        int y = cell_start((int)(cell / lattice.across) * 2 + 1, 2 * lattice.down, height);
-        for (int c = 0; c < channels; c++)
-            center[c] = lattice.features.plane[c][(size_t)y * width + x];
-        center[channels] = lattice.position * (float)x;
-        center[channels + 1] = lattice.position * (float)y;
-    }
+    parallel_for(lattice.down, sample_cell_row, &lattice);
     return lattice;
 }
 
@@ -137,7 +198,7 @@ struct source *segment_superpixel(struct segment_job *job)
 {
     struct lattice lattice = lattice_new(job);
     for (int round = 0; round < ROUNDS; round++) {
-        parallel_for(lattice.down, assign_cell_row, &lattice);
+        parallel_for(lattice.down, assign_samples, &lattice);
         double error = 0;
         for (int row = 0; row < lattice.down; row++)
             error += lattice.errors[row];
@@ -146,7 +207,7 @@ struct source *segment_superpixel(struct segment_job *job)
     }
     lattice.map = label_map_new(lattice.features.width, lattice.features.height);
     lattice.map.count = lattice.across * lattice.down;
-    parallel_for(lattice.down, assign_cell_row, &lattice);
+    parallel_for(lattice.down, assign_pixels, &lattice);
     struct runs pieces = label_map_runs(&lattice.map, sets_new(lattice.map.count + 1) + 1);
     struct runs whole = absorb_strays(&pieces);
     return runs_image(&whole, KIND_LABELS);

@@ -85,14 +85,29 @@ static double usual_area(const struct runs *runs, struct components pieces, cons
     return pixels ? exp(sum / pixels) : 0;
 }
 
-/* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
- * the threshold. Fine detail of full contrast stays. */
-static struct runs tidied(const struct runs *mask, const struct backdrop *backdrop, int32_t label,
-                          double min_area)
+/* A mask with its background, in pieces. */
+struct parted_mask {
+    struct runs all;
+    struct components pieces;
+    const int64_t *areas;
+};
+
+static struct parted_mask parted(const struct runs *mask)
 {
-    struct runs all = runs_with_background(mask);
-    struct components pieces = find_components(&all, label);
-    const int64_t *areas = component_areas(&all, pieces);
+    struct parted_mask parts = { .all = runs_with_background(mask) };
+    parts.pieces = find_components(&parts.all, true);
+    parts.areas = component_areas(&parts.all, parts.pieces);
+    return parts;
+}
+
+/* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
+ * the threshold. Fine detail of full contrast stays. Returns whether the mask changed. */
+static bool tidy(struct runs *mask, const struct parted_mask *parts,
+                 const struct backdrop *backdrop, int32_t label, double min_area)
+{
+    struct runs all = parts->all;
+    struct components pieces = parts->pieces;
+    const int64_t *areas = parts->areas;
     double usual = usual_area(&all, pieces, areas), pixels = (double)all.width * all.height;
     double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 1e5) : min_area;
     double small = isnan(min_area) ? fmin(usual / 12, 16 + pixels / 500) : 0;
@@ -106,13 +121,18 @@ static struct runs tidied(const struct runs *mask, const struct backdrop *backdr
             if (run.label == label && area >= tiny && area < small)
                 above[pieces.of_run[i]] += backdrop_count_above(backdrop, run, y, clear);
         }
+    int32_t *labels = frame_buffer(all.count * sizeof *labels);
+    bool changed = false;
     for (size_t i = 0; i < all.count; i++) {
         int32_t piece = pieces.of_run[i];
         bool faint = (double)areas[piece] < small && (5 * above[piece] < 2 * areas[piece]) == label;
         bool flips = all.items[i].label == label && ((double)areas[piece] < tiny || faint);
-        pieces.of_run[i] = all.items[i].label ^ flips;
+        labels[i] = all.items[i].label ^ flips;
+        changed |= flips;
     }
-    return runs_relabelled(&all, pieces.of_run);
+    if (changed)
+        *mask = runs_relabelled(&all, labels);
+    return changed;
 }
 
 struct tone_tally {
@@ -170,14 +190,19 @@ struct source *segment_threshold(struct segment_job *job)
     }
     /* With no objects, or few, Otsu's threshold cuts the noise in two. */
     if (backdrop.threshold < 1.5F * backdrop.noise)
-        backdrop.threshold = 5.5F * backdrop.noise;
+        backdrop.threshold = 7 * backdrop.noise;
     backdrop.threshold = fmaxf(backdrop.threshold, FAINTEST_OBJECT);
     backdrop.object_score = fmaxf(backdrop.object_score, 1.5F * backdrop.threshold);
     backdrop.weak_threshold =
         fminf(fmaxf(0.55F * backdrop.threshold, 3 * backdrop.noise), backdrop.threshold);
     struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
     struct runs mask = with_faint_objects(&tones, &backdrop);
-    for (int32_t label = 1; label >= 0 && job->min_area != 0 && mask.count; label--)
-        mask = tidied(&mask, &backdrop, label, job->min_area);
+    if (job->min_area != 0 && mask.count) {
+        struct parted_mask parts = parted(&mask);
+        if (tidy(&mask, &parts, &backdrop, 1, job->min_area))
+            parts = parted(&mask);
+        if (mask.count)
+            tidy(&mask, &parts, &backdrop, 0, job->min_area);
+    }
     return runs_image(&mask, KIND_MASK);
 }

@@ -57,7 +57,7 @@ static int32_t *flood_freely(struct basins *basins, int regions, double depth)
 {
     rate_passes(basins, regions);
     if (regions)
-        sort_passes(basins);
+        sort_passes(basins, true);
     int32_t *sets = sets_new(basins->map.count);
     for (size_t i = 0; i < basins->pass_count; i++)
         if (basins->passes[i].height <= (regions ? 0 : depth) ||
@@ -79,7 +79,7 @@ struct source *segment_watershed(struct segment_job *job)
     struct basins basins =
         find_basins(&(struct terrain){ features.width, features.height, relief, features.plane,
                                        features.channels, INFINITY, markers });
-    sort_passes(&basins);
+    sort_passes(&basins, !markers);
     double depth = isnan(job->threshold) ? DEFAULT_DEPTH : job->threshold * features.per_unit;
     return label_map_image(&basins.map, markers ? flood_from_markers(&basins, markers)
                                                 : flood_freely(&basins, job->regions, depth));

@@ -99,8 +99,8 @@ static void check_filling(int width, int height, int maxval)
         for (int i = 0; i < width * height; i++) {
             double least = 1;
             for (int k = 1; k < 9; k += 2)
-                least = fmin(least, level_at(&water, i % width + k % 3 - 1, i / width + k / 3 - 1, 0,
-                                             EDGE_ZERO));
+                least = fmin(least, level_at(&water, i % width + k % 3 - 1, i / width + k / 3 - 1,
+                                             0, EDGE_ZERO));
             uint8_t level = MAX(in.pixels[i], (uint8_t)lrint(least * maxval));
             changed |= level != water.pixels[i];
             water.pixels[i] = level;
@@ -117,7 +117,8 @@ int main(void)
 {
     static const int depths[] = { UINT8_MAX, UINT16_MAX, DEPTH_FLOAT };
     for (int i = 0; i < 54; i++) {
-        struct image in = random_image(1 + i * 7 % 38, 1 + i * 11 % 41, i % 4 ? 1 : 3, depths[i / 3 % 3]);
+        struct image in =
+            random_image(1 + i * 7 % 38, 1 + i * 11 % 41, i % 4 ? 1 : 3, depths[i / 3 % 3]);
         check_extremes(&in, i % 2, (enum morph_shape)(i % 3), 1 + i * 5 % 11);
     }
     check_distances(1, 1, 0);
