@@ -151,4 +151,9 @@ END
     objrender "$@" -o all%d.ppm
     objrender "$@" --frames 2:2 | cmp - all2.ppm
     refute cmp -s all0.ppm all2.ppm
+    scene '"width":40,"height":30,"keyframes":[{"frame":0,"eye":[0,0,9]},{"frame":1,"eye":[3,0,9]}]' \
+        '{"shape":"sphere","material":{"reflect":0.5}},{"shape":"box","translate":[2,0,1]}' \
+        '"lights":[{"position":[0,3,5],"intensity":90,"shadow":{"map_size":64}}]' >still.json
+    objrender still.json -o all%d.ppm
+    objrender still.json --frames 1:1 | cmp - all1.ppm
 }

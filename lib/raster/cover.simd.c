@@ -90,23 +90,40 @@ static __attribute__((noinline)) void cover_clipped(const struct tile *tile,
         cover_triangle(tile, &polygon[0], &polygon[i - 1], &polygon[i], primitive);
 }
 
-static void cover_point(const struct tile *tile, const struct screen_vertex *point, int radius,
-                        uint32_t primitive)
+/* One loop over both axes is predicted wrongly only once. */
+ALWAYS_INLINE void next_block(int *i, int *j, int across)
 {
-    const struct sample_pattern *pattern = tile->pattern;
-    struct pixel_box box = pixels_sampling(point_extent(point, radius), pattern, tile->box);
-    if (is_empty(box))
-        return;
-    struct block_range range = blocks_under(tile, box);
-    for (int s = 0; s < pattern->count; s++)
-        for (int j = 0; j < range.down; j++)
-            for (int i = 0; i < range.across; i++)
+    int wraps = *i + 1 == across;
+    *j += wraps;
+    *i = (*i + 1) & (wraps - 1);
+}
+
+static void cover_points(const struct tile *shared, const struct draw *draw,
+                         const uint32_t *primitives, size_t count)
+{
+    const struct tile tile = *shared;
+    const struct screen_vertex *vertices = tile.view->pass.vertices + draw->first_vertex;
+    int samples = tile.pattern->count;
+    for (size_t p = 0; p < count; p++) {
+        uint32_t primitive = primitives[p];
+        const struct screen_vertex point = vertices[primitive - draw->first];
+        int radius = point_radius(draw, &point);
+        struct pixel_box box =
+            pixels_sampling(point_extent(&point, radius), tile.pattern, tile.box);
+        if (is_empty(box))
+            continue;
+        struct block_range range = blocks_under(&tile, box);
+        for (int k = 0, i = 0, j = 0; k < range.across * range.down;
+             k++, next_block(&i, &j, range.across)) {
+            vint x = (BLOCK_X + range.x + i * BLOCK_WIDTH) * SUBPIXEL + SUBPIXEL / 2,
+                 y = (BLOCK_Y + range.y + j * BLOCK_HEIGHT) * SUBPIXEL + SUBPIXEL / 2;
+            for (int s = 0; s < samples; s++)
                 test_depth(
-                    tile, s * TILE_BLOCKS + range.first + j * BLOCKS_ACROSS + i,
-                    within_disc(point, radius,
-                                (BLOCK_X + range.x + i * BLOCK_WIDTH) * SUBPIXEL + pattern->x[s],
-                                (BLOCK_Y + range.y + j * BLOCK_HEIGHT) * SUBPIXEL + pattern->y[s]),
-                    vsplat(point->nearness), primitive);
+                    &tile, s * TILE_BLOCKS + range.first + j * BLOCKS_ACROSS + i,
+                    within_disc(&point, radius, x + tile.places[s][0], y + tile.places[s][1]),
+                    vsplat(point.nearness), primitive);
+        }
+    }
 }
 
 /* Setting up costs a small triangle more than covering does, so it is done a vector of triangles at
@@ -199,8 +216,7 @@ ALWAYS_INLINE void cover_small(const struct tile *tile, const struct small_trian
         nearness[s] = all->start[lane] + (slope_x * vto_float(x) + slope_y * vto_float(y));
     }
     int across = all->across[lane], blocks = across * all->down[lane];
-    /* One loop over both axes is predicted wrongly only once. */
-    for (int k = 0, i = 0, j = 0; k < blocks; k++) {
+    for (int k = 0, i = 0, j = 0; k < blocks; k++, next_block(&i, &j, across)) {
         vint x = (vint){ 0 } + i * (BLOCK_WIDTH * SUBPIXEL),
              y = (vint){ 0 } + j * (BLOCK_HEIGHT * SUBPIXEL), steps[3];
         UNROLLED_FOR (int e = 0; e < 3; e++)
@@ -211,9 +227,6 @@ ALWAYS_INLINE void cover_small(const struct tile *tile, const struct small_trian
                        ((signs[s][0] + steps[0]) | (signs[s][1] + steps[1]) |
                         (signs[s][2] + steps[2])) >= 0,
                        nearness[s] + rise, primitive);
-        int wraps = i + 1 == across;
-        j += wraps;
-        i = (i + 1) & (wraps - 1);
     }
 }
 
@@ -267,12 +280,9 @@ void PER_ISA(cover_plain)(const struct tile *tile, struct primitive_list list)
             end++;
         if (draw->kind == TRIANGLES)
             cover_triangles(tile, draw, list.items + done, end - done);
-        else if (draw->kind != POINTS)
+        else if (draw->kind == POINTS)
+            cover_points(tile, draw, list.items + done, end - done);
+        else
             PER_ISA(cover_any)(tile, (struct primitive_list){ list.items + done, end - done });
-        for (size_t i = done; i < end && draw->kind == POINTS; i++) {
-            const struct screen_vertex *point =
-                &pass->vertices[draw->first_vertex + list.items[i] - draw->first];
-            cover_point(tile, point, point_radius(draw, point), list.items[i]);
-        }
     }
 }

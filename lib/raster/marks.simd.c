@@ -1,7 +1,7 @@
 /* The colours of points, of segments, and of a wireframe over its solid. */
 #include "raster/surface.h"
 
-static struct v3 gather_vertices(vint indices, const float *values)
+ALWAYS_INLINE struct v3 gather_vertices(vint indices, const float *values)
 {
     const float *at[LANES];
     UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
@@ -9,7 +9,7 @@ static struct v3 gather_vertices(vint indices, const float *values)
     return v3_gather(at);
 }
 
-static struct v3 vertex_in_view(const struct draw *draw, vint indices)
+ALWAYS_INLINE struct v3 vertex_in_view(const struct draw *draw, vint indices)
 {
     struct v3 position = gather_vertices(indices, draw->mesh->positions[0]);
     return v3_transform(draw->to_view, v3_sub(position, v3_splat(draw->anchor)), 1);
@@ -21,11 +21,13 @@ static void shade_points(struct surface *surface, struct v3 *color)
     const struct mesh *mesh = surface->draw->mesh;
     const struct projection *view = &surface->view->pass.view;
     bool has_normals = mesh->normals.count && !mesh->normals.corners;
-    surface->position = vertex_in_view(surface->draw, surface->index);
+    if (has_normals || view->parallel)
+        PER_ISA(find_ray)(surface);
+    v3_set(&surface->position, vertex_in_view(surface->draw, surface->index));
     if (mesh->colors)
         surface->diffuse =
             v3_mul(surface->diffuse, gather_vertices(surface->index, mesh->colors[0]));
-    *color = surface->diffuse;
+    v3_set(color, surface->diffuse);
     if (surface->material->model == MODEL_UNLIT || (mesh->colors && !has_normals))
         return;
     if (has_normals) {
@@ -47,6 +49,7 @@ static void shade_points(struct surface *surface, struct v3 *color)
 static void shade_segments(struct surface *surface, struct v3 *color)
 {
     const struct draw *draw = surface->draw;
+    PER_ISA(find_ray)(surface);
     vint ends[2] = { 0 };
     for (int lane = 0; lane < LANES; lane++)
         for (int i = 0; i < 2; i++)
@@ -58,7 +61,7 @@ static void shade_segments(struct surface *surface, struct v3 *color)
                               v3_dot(across, across),
                           0, 1);
     surface->position = v3_add_scaled(start, along, share);
-    *color = surface->diffuse;
+    v3_set(color, surface->diffuse);
     if (draw->mesh->colors)
         *color = v3_mul(
             *color,
@@ -69,7 +72,6 @@ static void shade_segments(struct surface *surface, struct v3 *color)
 
 void PER_ISA(shade_marks)(struct surface *surface, struct v3 *color)
 {
-    PER_ISA(find_ray)(surface);
     surface->diffuse = v3_splat(surface->material->diffuse);
     surface->alpha = vsplat(surface->material->opacity);
     (surface->draw->kind == POINTS ? shade_points : shade_segments)(surface, color);

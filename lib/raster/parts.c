@@ -69,7 +69,8 @@ void find_parts(struct part_list *list, const struct renderer *renderer,
         LIST_RESERVE(list->parts, start + count);
         struct part *parts = list->parts.items + start;
         for (int m = 0; m < count; m++) {
-            parts[m] = (struct part){ .material = first + m,
+            parts[m] = (struct part){ .instance_index = i,
+                                      .material = first + m,
                                       .bounds = NO_BOUNDS,
                                       .is_flat = wanted(renderer, instance, first + m) };
             any |= parts[m].is_flat;

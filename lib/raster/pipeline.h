@@ -25,9 +25,18 @@ struct lamp {
     int shadow_bit;         /* in the stencil of volumes and planar shadows, or -1 */
 };
 
+static inline bool has_same_place(const struct scene_light *a, const struct scene_light *b)
+{
+    bool same = a->type == b->type && a->cos_outer == b->cos_outer;
+    for (int i = 0; i < 3; i++)
+        same &= a->position[i] == b->position[i] && a->direction[i] == b->direction[i];
+    return same;
+}
+
 /* The faces of one instance that have one material. */
 struct part {
     const struct instance *instance;
+    size_t instance_index;
     int material;
     struct bounds bounds;
     bool is_flat;
@@ -90,8 +99,10 @@ struct renderer {
     const struct shot *shot;
     struct bounds bounds; /* without endless planes */
     bool has_endless_plane;
-    bool is_still; /* the instances are where they were in the last picture */
+    bool is_still;     /* the instances are where they were in the last picture */
+    bool is_lit_alike; /* and so are the lights */
     LIST(struct lamp) lamps;
+    struct ambient ambient;
     LIST(struct shadow_map *) maps; /* by lamp; kept while nothing changes */
     struct volumes *volumes;
     struct part_list floors, reflectors;

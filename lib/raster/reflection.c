@@ -103,9 +103,15 @@ static void keep_largest(struct renderer *renderer)
 
 void find_reflectors(struct renderer *renderer)
 {
+    const struct shot *shot = renderer->shot;
+    struct part *parts = renderer->reflectors.parts.items;
+    if (parts && renderer->is_still && renderer->is_lit_alike && !renderer->settings.shadow_warp) {
+        for (size_t i = 0; i < renderer->reflectors.parts.count; i++)
+            parts[i].instance = &shot->instances[parts[i].instance_index];
+        return;
+    }
     free_reflections(renderer);
     int first;
-    const struct shot *shot = renderer->shot;
     if (shot->instance_count == 1 && materials_of(shot->instances, &first) == 1)
         return; /* alone, it has nothing to show */
     find_parts(&renderer->reflectors, renderer, reflects_scene);
@@ -116,7 +122,7 @@ void capture_surroundings(struct renderer *renderer)
 {
     struct part *parts = renderer->reflectors.parts.items;
     for (size_t i = 0; i < renderer->reflectors.parts.count; i++)
-        if (!parts[i].is_flat)
+        if (!parts[i].is_flat && !parts[i].surroundings)
             parts[i].surroundings = capture(renderer, &parts[i]);
 }
 

@@ -149,15 +149,31 @@ void view_free(struct view *view)
     free(view->clear_order.cuts);
 }
 
+static bool is_same_triple(const float a[3], const float b[3])
+{
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 static void gather_lamps(struct renderer *renderer)
 {
+    const struct ambient *ambient = &renderer->shot->ambient_with_environment;
+    size_t before = renderer->lamps.count;
+    renderer->is_lit_alike = is_same_triple(ambient->sky, renderer->ambient.sky) &&
+                             is_same_triple(ambient->ground, renderer->ambient.ground) &&
+                             is_same_triple(ambient->up, renderer->ambient.up);
+    renderer->ambient = *ambient;
     renderer->lamps.count = 0;
     for (int i = 0; i < renderer->shot->light_count; i++) {
         const struct scene_light *light = &renderer->shot->lights[i];
         bool is_area = light->type == LIGHT_AREA;
-        for (int k = 0; k < (is_area ? light->points * light->points : 1); k++)
-            *LIST_ADD(renderer->lamps) =
-                (struct lamp){ is_area ? area_light_point(light, k) : *light, NULL, -1 };
+        for (int k = 0; k < (is_area ? light->points * light->points : 1); k++) {
+            struct scene_light own = is_area ? area_light_point(light, k) : *light;
+            struct lamp *lamp = LIST_ADD(renderer->lamps);
+            renderer->is_lit_alike &= renderer->lamps.count <= before &&
+                                      has_same_place(&lamp->light, &own) &&
+                                      is_same_triple(lamp->light.color, own.color);
+            *lamp = (struct lamp){ own, NULL, -1 };
+        }
     }
 }
 
@@ -193,8 +209,6 @@ struct source *render_picture(struct renderer *renderer, const struct shot *shot
     const struct environment *environment = renderer->scene->environment;
     take_shot(renderer, shot);
     renderer->is_still = !shot->moves;
-    for (size_t i = 0; i < shot->instance_count; i++)
-        renderer->is_still &= !shot->instances[i].faces_camera;
     for (int c = 0; c < 3; c++)
         renderer->backdrop[c] =
             environment ? environment->color[c] : film->background[c] * film->background[3];

@@ -119,14 +119,6 @@ static void draw_faces(struct shadow_map *map, const struct renderer *renderer)
     view_free(&view);
 }
 
-static bool has_same_place(const struct scene_light *a, const struct scene_light *b)
-{
-    bool same = a->type == b->type && a->cos_outer == b->cos_outer;
-    for (int i = 0; i < 3; i++)
-        same &= a->position[i] == b->position[i] && a->direction[i] == b->direction[i];
-    return same;
-}
-
 void update_shadow_map(struct shadow_map *map, const struct renderer *renderer,
                        const struct scene_light *light, int map_count)
 {
