@@ -146,8 +146,8 @@ void PER_ISA(bsdf_prepare)(struct bsdf *bsdf, const struct finishes *finishes, b
     diffuse = vsqrt(diffuse + only_where(lanes_with(bsdf, HAS_TABLE), vsplat(0.02F)));
     gloss = vsqrt(gloss);
     vfloat sharp = 1 / vsqrt(mirror + transmit + 1e-30F);
-mirror *= sharp;
-transmit *= sharp;
+    mirror *= sharp;
+    transmit *= sharp;
     vfloat share = 1 / (diffuse + gloss + mirror + transmit + 1e-20F);
     bsdf->diffuse_chance = diffuse * share;
     bsdf->gloss_chance = gloss * share;

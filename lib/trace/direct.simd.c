@@ -163,6 +163,10 @@ void PER_ISA(direct_light)(const struct tile_work *work, const struct vertex *ve
         struct arrival arrival = PER_ISA(emitter_arrival)(work, vertex);
         gather(job, vertex, &arrival, false, light);
     }
+    if (job->openings) {
+        struct arrival arrival = PER_ISA(opening_arrival)(work, vertex);
+        gather(job, vertex, &arrival, false, light);
+    }
     if (job->sky_map) {
         struct arrival arrival = PER_ISA(sky_arrival)(work, vertex);
         gather(job, vertex, &arrival, false, light);

@@ -58,16 +58,13 @@ struct arrival PER_ISA(emitter_arrival)(const struct tile_work *work, const stru
         sample_pair(vertex->paths->sample, draw_key(work, vertex->paths, DRAW_EMITTER));
     const struct emitter *emitters[LANES];
     const float *rows[LANES];
-    float picks[LANES];
-    vstore(picks, random.x);
-    for (int lane = 0; lane < LANES; lane++) {
-        emitters[lane] = &lights->emitters.items[pick_interval(
-            lights->emitter_sums, (int)lights->emitters.count, &picks[lane])];
-        rows[lane] = (const float *)emitters[lane];
-    }
-    random.x = vload(picks);
     vfloat chance, brightness, area, kind_bits;
-    struct v3 corner = gather_row(rows, 0, &chance), first = gather_row(rows, 4, &brightness);
+    for (int lane = 0; lane < LANES; lane++)
+        rows[lane] = lights->emitter_sums;
+    vint picks = pick_intervals(rows, (int)lights->emitters.count, &random.x, &chance);
+    for (int lane = 0; lane < LANES; lane++)
+        rows[lane] = (const float *)(emitters[lane] = &lights->emitters.items[picks[lane]]);
+    struct v3 corner = v3_gather(rows), first = gather_row(rows, 4, &brightness);
     struct v3 second = gather_row(rows, 8, &area), radiance = gather_row(rows, 12, &kind_bits);
     vint kind = (vint)kind_bits, panels = kind == EMITTER_PANEL, above = random.y > random.x;
     /* Heitz's map of the square onto a triangle, which distorts little. */

@@ -34,6 +34,7 @@ struct trace_job {
     const struct finishes *finishes;
     const struct path_automaton *automaton;
     const struct sky_map *sky_map;
+    const struct sky_openings *openings;
     struct two_pass *two_pass;
     const struct shot *shot;
     const struct film *film;
@@ -42,6 +43,7 @@ struct trace_job {
     struct eye eye;
     struct studio_floor floor;
     enum last_ray last_ray;
+    bool is_dark_outside;
     int sample_bits; /* enough to number a pixel's samples */
     float ao_distance;
 };

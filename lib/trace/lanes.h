@@ -105,6 +105,27 @@ static inline struct v3 around_axis(const struct v3 *axis, vfloat cosine, vfloat
                          sine * across);
 }
 
+/* Each lane finds the interval of its running sums that holds its uniform number, which is then
+ * stretched to fill it. The lanes step together, so their loads overlap. */
+ALWAYS_INLINE vint pick_intervals(const float *const sums[LANES], int count, vfloat *uniform,
+                                  vfloat *chance)
+{
+    float wanted[LANES];
+    const float *at[LANES];
+    vstore(wanted, *uniform);
+    memcpy(at, sums, sizeof at);
+    for (; count > 1; count -= count / 2)
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+            at[lane] += -(at[lane][count / 2] <= wanted[lane]) & count / 2;
+    vint index = { 0 };
+    UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+        index[lane] = (int32_t)(at[lane] - sums[lane]);
+    struct v3 ends = v3_gather(at); /* sums are followed by room for two more */
+    *chance = ends.y - ends.x;
+    *uniform = vclamp((*uniform - ends.x) / *chance, 0, BELOW_ONE);
+    return index;
+}
+
 /* The power heuristic: the share of the strategy with density `own`. */
 ALWAYS_INLINE vfloat strategy_share(vfloat own, vfloat other)
 {

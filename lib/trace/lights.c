@@ -106,7 +106,7 @@ static void add_solids(struct lights *lights, const struct world *world,
 static void weigh_emitters(struct lights *lights)
 {
     struct emitter *emitters = lights->emitters.items;
-    float *sums = lights->emitter_sums = xcalloc(lights->emitters.count + 1, sizeof *sums);
+    float *sums = lights->emitter_sums = xcalloc(lights->emitters.count + 3, sizeof *sums);
     double total = 0, sum = 0;
     for (size_t i = 0; i < lights->emitters.count; i++)
         total += (double)emitters[i].area * emitters[i].brightness;

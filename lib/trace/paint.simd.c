@@ -204,12 +204,10 @@ static void gather_finishes(const struct surface *surface, struct paint *paint)
     }
     bsdf->features = surface->features;
     bsdf->diffuse = gather_row(rows, 0, &paint->opacity);
-    bsdf->lane_features = (vint){ 0 };
+    memcpy(&bsdf->lane_features, surface->lane_features, sizeof(vint));
     bsdf->gloss = bsdf->mirror = bsdf->transmit = paint->emission = paint->glow = BLACK;
     bsdf->spread = bsdf->metallic = paint->brightness = ZERO;
     bsdf->ior = paint->openness = vsplat(1);
-    for (int lane = 0; bsdf->features && lane < LANES; lane++)
-        bsdf->lane_features[lane] = (int32_t)surface->finishes[lane]->features;
     if (bsdf->features & HAS_GLOSS)
         bsdf->gloss = gather_row(rows, 4, &bsdf->spread);
     if (bsdf->features & (HAS_MIRROR | HAS_GLASS | HAS_GGX))

@@ -21,6 +21,9 @@ vint PER_ISA(packet_trace)(const struct world *world, struct packet *packet, vin
 vint PER_ISA(packet_shadow)(const struct world *world, struct packet *packet, vint lanes,
                             bool coherent);
 
+vint PER_ISA(few_nearest)(const struct few_triangles *few, struct packet *packet, vint lanes);
+vint PER_ISA(few_blocked)(const struct few_triangles *few, const struct packet *packet, vint lanes);
+
 struct ray PER_ISA(ray_of_lane)(const struct packet *packet, unsigned lane);
 bool PER_ISA(lane_meets_solid)(const struct world *world, int solid, struct packet *packet,
                                unsigned lane);
@@ -39,7 +42,7 @@ struct surface {
     struct v3 own_corner, own_edges[2]; /* in the geometry's space */
     const struct body *bodies[LANES];
     const struct finish *finishes[LANES];
-    uint32_t triangles[LANES];
+    uint32_t triangles[LANES], lane_features[LANES];
     struct patch patches[LANES];
 };
 
@@ -68,7 +71,9 @@ enum {
     PATH_LACKS_GUIDE = PATH_IS_ODD << 2,
     PATH_STATE_SHIFT = 2 * TILE_BITS + 3, /* of the automaton */
     PATH_STATE = (MAX_PATH_STATES - 1) << PATH_STATE_SHIFT,
-    PATH_DEPTH_SHIFT = PATH_STATE_SHIFT + 8 /* bounces so far */
+    PATH_DEPTH_SHIFT = PATH_STATE_SHIFT + 8, /* bounces so far */
+    PATH_DEPTH = 1023 << PATH_DEPTH_SHIFT,
+    PATH_FACING_SHIFT = PATH_DEPTH_SHIFT + 10 /* of the surface that it left */
 };
 
 enum { PATH_FLOATS = 16 };
@@ -105,7 +110,16 @@ enum draw { DRAW_SCATTER, DRAW_EMITTER, DRAW_SKY, DRAW_LAMP, DRAW_DISC, DRAW_SUR
 
 ALWAYS_INLINE vint path_depth(const union paths *paths)
 {
-    return paths->info >> PATH_DEPTH_SHIFT;
+    return (paths->info & PATH_DEPTH) >> PATH_DEPTH_SHIFT;
+}
+
+/* The axis that a normal is nearest to, from 0 to 5. */
+ALWAYS_INLINE vint facing_of(struct v3 normal)
+{
+    vfloat peak = peak_channel(normal);
+    vint on_x = vabs(normal.x) == peak, on_y = ~on_x & (vabs(normal.y) == peak);
+    return (on_x & 2) + (on_y & 4) -
+           (vselect(on_x, normal.x, vselect(on_y, normal.y, normal.z)) < 0);
 }
 
 ALWAYS_INLINE vbits draw_key(const struct tile_work *work, const union paths *paths, enum draw draw)
@@ -134,6 +148,18 @@ struct arrival {
 
 struct arrival PER_ISA(emitter_arrival)(const struct tile_work *work, const struct vertex *vertex);
 struct arrival PER_ISA(sky_arrival)(const struct tile_work *work, const struct vertex *vertex);
+
+struct arrival PER_ISA(opening_arrival)(const struct tile_work *work, const struct vertex *vertex);
+vfloat PER_ISA(opening_density)(const struct sky_openings *openings, const union paths *paths,
+                                vint lanes);
+
+/* Each returns the density of the direction. */
+vfloat PER_ISA(sky_map_sample)(const struct sky_map *map, const struct v2 *random,
+                               struct v3 *towards);
+vfloat PER_ISA(sky_map_density)(const struct sky_map *map, struct v3 towards, vint lanes);
+
+/* Ambient light, and an environment of one colour. */
+void PER_ISA(plain_sky)(const struct trace_job *job, const struct v3 *towards, struct v3 *light);
 
 /* How much of a light that a path met by chance is not left to sampling that light. */
 ALWAYS_INLINE vfloat chance_share(const union paths *paths, vfloat light_density)

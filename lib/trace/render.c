@@ -4,13 +4,16 @@
 #include "base/progress.h"
 #include "base/threads.h"
 #include "trace/eye.h"
+#include "trace/sky_openings.h"
 #include "trace/two_pass.h"
 
 const char *const trace_method_names[] = { "path", "whitted", "cast", "ao", NULL };
 
 enum { FIRST_PASS_SAMPLES = 4, SURE_PATH_SAMPLES = 32 }; /* the latter, before noise is judged */
 
-#define AO_SHARE 0.25 /* of the scene's diagonal */
+#define SURVEY_SHARE 0.3     /* rays from the sky for each path */
+#define PATHS_PER_SECOND 5e5 /* on a slow machine */
+#define AO_SHARE 0.25        /* of the scene's diagonal */
 
 struct tracer {
     struct trace_settings settings;
@@ -91,9 +94,7 @@ static enum last_ray last_ray_of(const struct trace_job *job)
         glows |= job->finishes->items[i].material->maps[MAP_LIGHT] != NULL;
     if (glows)
         return LAST_RAY_SHADED;
-    return job->lights.has_sky || job->lights.has_discs || job->settings->method != TRACE_PATH
-               ? LAST_RAY_SEEKS_SKY
-               : LAST_RAY_NEEDLESS;
+    return job->is_dark_outside ? LAST_RAY_NEEDLESS : LAST_RAY_SEEKS_SKY;
 }
 
 static void light_job(struct trace_job *job, const struct film *film)
@@ -102,6 +103,8 @@ static void light_job(struct trace_job *job, const struct film *film)
     const struct world *world = job->world;
     job->film = film;
     job->lights = lights_new(job->shot, world, job->finishes, settings->method == TRACE_PATH);
+    job->is_dark_outside =
+        settings->method == TRACE_PATH && !job->lights.has_sky && !job->lights.has_discs;
     job->last_ray = last_ray_of(job);
     while (1 << job->sample_bits < settings->samples)
         job->sample_bits++;
@@ -112,6 +115,21 @@ static void light_job(struct trace_job *job, const struct film *film)
         sides[i] = world->high[i] - world->low[i];
     job->ao_distance = (float)(settings->ao_distance > 0 ? settings->ao_distance * world->scale
                                                          : AO_SHARE * sqrt(dot3(sides, sides)));
+}
+
+/* It goes by the whole picture, so that a region has the same. */
+static struct sky_openings *survey_openings(const struct trace_job *job)
+{
+    const struct trace_settings *settings = job->settings;
+    if (settings->method != TRACE_PATH || !job->lights.has_sky || job->sky_map ||
+        job->shot->studio_lit || settings->radiosity)
+        return NULL;
+    double paths =
+        (double)job->film->width * job->film->height *
+        (settings->noise > 0 ? MIN(settings->samples, SURE_PATH_SAMPLES) : settings->samples);
+    if (settings->seconds > 0)
+        paths = fmin(paths, PATHS_PER_SECOND * settings->seconds);
+    return sky_openings_new(job, SURVEY_SHARE * paths);
 }
 
 static void lay_tiles(struct frame *frame)
@@ -303,8 +321,11 @@ struct source *tracer_picture(struct tracer *tracer, const struct shot *shot,
         frame_defer(free, filter);
         frame->job.filter = filter;
     }
+    struct sky_openings *openings = survey_openings(&frame->job);
+    frame->job.openings = openings;
     lay_tiles(frame);
     refine(frame);
+    sky_openings_free(openings);
     lights_free(&frame->job.lights);
     take_stock(tracer, frame);
     if (tracer->settings.denoises)

@@ -95,7 +95,7 @@ static void escape(struct tile_work *work, const union paths *paths, vint lanes)
             deposit(work, paths, v3_mul(light, paths->weight), straight);
         }
     }
-    if (!any_lane(lanes))
+    if (!any_lane(lanes) || job->is_dark_outside)
         return;
     PER_ISA(sky_light)(job, paths, lanes, &light);
     receive(work, paths, light, lanes);
@@ -243,8 +243,10 @@ static void send_on(struct tile_work *work, const struct vertex *vertex, union p
     next->near = ZERO;
     next->spread += vselect(next->density > 0, vsplat(ROUGH_SPREAD),
                             vmin(2 * surface->curvature * next->width, vsplat(ROUGH_SPREAD)));
-    next->info = (next->info & ~(PATH_STATE | PATH_IS_STRAIGHT)) + (1 << PATH_DEPTH_SHIFT) +
-                 (states << PATH_STATE_SHIFT);
+    next->info = (next->info & (PATH_PIXEL | PATH_IS_ODD | PATH_LACKS_GUIDE | PATH_DEPTH)) +
+                 (1 << PATH_DEPTH_SHIFT) + (states << PATH_STATE_SHIFT);
+    if (work->job->openings)
+        next->info |= (vint)((vbits)facing_of(surface->face) << PATH_FACING_SHIFT);
     PER_ISA(queue_paths)(work, next, lanes & (states != PATH_DEAD));
 }
 

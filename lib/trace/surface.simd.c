@@ -76,6 +76,10 @@ vint PER_ISA(packet_trace)(const struct world *world, struct packet *packet, vin
     lanes &= is_sound(packet);
     packet->u = packet->v = ZERO;
     packet->primitive = (vint){ 0 };
+    if (world->is_small && !coherent) {
+        vint met = PER_ISA(few_nearest)(&world->few, packet, lanes);
+        return met | meet_boundless(world, packet, lanes);
+    }
     packet_nearest(world->tree, packet, &lanes, LANES, coherent);
     vint met = lanes & (packet->body >= 0);
     if (world->bounded.count || world->flats.count || world->boundless.count) {
@@ -100,7 +104,9 @@ vint PER_ISA(packet_shadow)(const struct world *world, struct packet *packet, vi
         blocked = meet_boundless(world, packet, lanes);
     }
     lanes &= ~blocked;
-    if (any_lane(lanes))
+    if (world->is_small && !coherent)
+        blocked |= PER_ISA(few_blocked)(&world->few, packet, lanes);
+    else if (any_lane(lanes))
         packet_blocked(world->tree, packet, &lanes, LANES, coherent);
     blocked |= lanes & (packet->far < 0);
     packet->far = far;
@@ -109,8 +115,8 @@ vint PER_ISA(packet_shadow)(const struct world *world, struct packet *packet, vi
 
 struct corners {
     const float *positions[3][LANES], *normals[3][LANES];
-    vfloat slack; /* what an exact shape adds to the margin, as a share of its patch */
-    vfloat side;
+    float slack[LANES]; /* what an exact shape adds to the margin, as a share of its patch */
+    float side[LANES];
     bool is_placed;
 };
 
@@ -133,14 +139,17 @@ static void find_corners(const struct trace_job *job, const struct packet *packe
         surface->finishes[lane] = finish;
         surface->triangles[lane] = triangle;
         corners->side[lane] = body->side;
-        features |= finish->features;
+        features |= surface->lane_features[lane] = finish->features;
         is_placed |= body->is_placed;
         if (mesh) {
             const uint32_t *vertices = mesh->triangles[triangle];
+            static const float no_normal[4];
             const uint32_t *normals = attribute_corners(mesh, &mesh->normals, triangle);
             for (int k = 0; k < 3; k++) {
                 corners->positions[k][lane] = mesh->positions[vertices[k]];
-                corners->normals[k][lane] = mesh->normals.values + 3 * (size_t)normals[k];
+                corners->normals[k][lane] = finish->features & HAS_FACETS
+                                                ? no_normal
+                                                : mesh->normals.values + 3 * (size_t)normals[k];
             }
             has_colors |= mesh->colors != NULL;
             continue;
@@ -218,7 +227,7 @@ void PER_ISA(surface_find)(const struct trace_job *job, const struct packet *pac
                            struct surface *surface)
 {
     struct corners corners;
-    corners.slack = corners.side = ZERO;
+    vstore(corners.slack, ZERO);
     surface->lanes = lanes;
     find_corners(job, packet, surface, &corners);
     struct v3 corner = v3_gather(corners.positions[0]), normals[3], shift = BLACK;
@@ -241,19 +250,17 @@ void PER_ISA(surface_find)(const struct trace_job *job, const struct packet *pac
     surface->face = face =
         v3_select(length > 1e-18F, face, v3_scale(packet->direction, vsplat(-1)));
     surface->area = length / 2;
-    surface->is_front = approach * corners.side < 0;
+    surface->is_front = approach * vload(corners.side) < 0;
     struct v3 reach = v3_add(v3_add(magnitudes(corner), magnitudes(shift)),
                              v3_add(magnitudes(edges[0]), magnitudes(edges[1])));
     reach = v3_add(reach, magnitudes(surface->position));
     surface->margin = v3_dot(reach, magnitudes(face)) * 0x1p-21F + peak_channel(reach) * 0x1p-24F +
-                      corners.slack * (peak_channel(edges[0]) + peak_channel(edges[1]));
+                      vload(corners.slack) * (peak_channel(edges[0]) + peak_channel(edges[1]));
 
     struct v3 normal =
         v3_add_scaled(v3_add_scaled(v3_scale(normals[0], 1 - u - v), normals[1], u), normals[2], v);
     vfloat square = v3_dot(normal, normal), side = vcopysign(vsplat(1), v3_dot(normal, face));
     vint is_smooth = (square > 1e-12F) & (square < 1e12F);
-    for (int lane = 0; surface->features & HAS_FACETS && lane < LANES; lane++)
-        is_smooth[lane] &= -!(surface->finishes[lane]->features & HAS_FACETS);
     surface->normal = v3_select(is_smooth, v3_scale(normal, side / vsqrt(square)), face);
     surface->bulge = surface->curvature = ZERO;
     if (job->lights.lamps.count || job->finishes->features & HAS_TEXTURE)

@@ -294,6 +294,7 @@ static void add_mesh(struct world *world, const struct placing *placing, bool fl
     const struct body *body = add_body(world, placing->instance->geometry, placing);
     const struct mesh *mesh = body->mesh;
     if (!flattens && (placing->moves || affine_determinant(placing->to_world) != 0)) {
+        world->is_small = false;
         ray_scene_add_instance(world->tree, model_of(world, body->geometry),
                                body->motion ? (const float(*)[3][4])body->motion : &body->to_world,
                                body->motion ? MOTION_STEPS : 1);
@@ -307,6 +308,9 @@ static void add_mesh(struct world *world, const struct placing *placing, bool fl
             const float *row = body->to_world[i], *p = mesh->positions[v];
             positions[v][i] = row[0] * p[0] + row[1] * p[1] + row[2] * p[2] + row[3];
         }
+    if (world->is_small)
+        few_triangles_add(&world->few, positions, mesh->triangles, mesh->triangle_count,
+                          (int)world->bodies.count - 1);
     ray_scene_add_triangles(world->tree, positions, mesh->vertex_count, mesh->triangles,
                             mesh->triangle_count);
 }
@@ -361,6 +365,8 @@ void world_arrange(struct world *world, const struct shot *shot, double rays)
     }
     world_clear(world);
     choose_space(world, shot);
+    world->few.count = 0;
+    world->is_small = triangles <= FEW_TRIANGLES;
     world->frame = shot->frame;
     world->shutter = shot->camera.shutter;
     world->tree = ray_scene_new(rays > THOROUGH_RAYS * (double)triangles);
@@ -380,6 +386,7 @@ void world_arrange(struct world *world, const struct shot *shot, double rays)
     }
     free(uses);
     if (world->bounded.count) {
+        world->is_small = false;
         *LIST_ADD(world->part_bodies) = NO_HIT;
         ray_scene_add_shapes(world->tree,
                              &(struct ray_shapes){ world, (uint32_t)world->bounded.count,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scene/scene.h"
+#include "trace/few_triangles.h"
 #include "trace/rays.h"
 #include "trace/shapes.h"
 
@@ -55,6 +56,8 @@ struct world {
     LIST(int) bounded, boundless; /* solids in the tree, and those that every ray must try */
     LIST(uint32_t) part_bodies;   /* NO_HIT for the solids, whose hits name the body */
     struct ray_scene *tree;
+    struct few_triangles few; /* the same as the tree, if `is_small` */
+    bool is_small;
     struct ray_scene **models; /* by geometry, made on demand and kept from shot to shot */
     struct mesh plane;
     struct arena memory;

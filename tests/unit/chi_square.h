@@ -1,7 +1,18 @@
-/* Pearson's test of counts against what a density expects. */
+/* Pearson's test of counts against what a density expects. Define ISA and VECTOR_BYTES first. */
 #pragma once
 
 #include "check.h"
+#include "trace/lanes.h"
+
+static inline struct v2 random_pair(void)
+{
+    struct v2 pair = { ZERO, ZERO };
+    for (int lane = 0; lane < LANES; lane++) {
+        pair.x[lane] = (float)next_random() * BELOW_ONE;
+        pair.y[lane] = (float)next_random() * BELOW_ONE;
+    }
+    return pair;
+}
 
 /* Thin bins are pooled. A right sampler passes all but once in some 10^5 tries. */
 static inline void check_chi_square(const char *name, const double *seen, const double *expected,

@@ -1,7 +1,10 @@
 /* Directions towards bright skies and glowing solids against their densities, and the volumes of
  * exact shapes and CSG against closed forms. */
+#define ISA base
+#define VECTOR_BYTES 16
+
 #include "chi_square.h"
-#include "trace/lights.h"
+#include "trace/paths.h"
 
 enum { SIDE = 16, DRAWS = 20000, FINE = 12, GRID = 100 };
 
@@ -17,7 +20,8 @@ static struct stage_set set_up(const char *object)
     CHECK(file && fprintf(file, "{\"objects\": [%s]}", object) > 0 && fflush(file) == 0, "no file");
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-    struct stage_set set = { .scene = scene_load(path, &(struct scene_options){ .crease_angle = 40 }) };
+    struct stage_set set = { .scene =
+                                 scene_load(path, &(struct scene_options){ .crease_angle = 40 }) };
     fclose(file);
     struct camera camera = camera_with_fov(1, 1, 30);
     set.shot = shot_new(set.scene, 0, &camera, &camera);
@@ -129,17 +133,25 @@ static void check_sky(void)
                                .to_map = { { 1 }, { 0, 1 }, { 0, 0, 1 } } };
     struct sky_map *map = sky_map_new(&sky);
     double seen[SIDE * SIDE] = { 0 }, expected[SIDE * SIDE] = { 0 };
-    for (int i = 0; i < DRAWS; i++) {
-        float down = (float)next_random() * 0x1.fffffep-1F,
-              across = (float)next_random() * 0x1.fffffep-1F;
-        int row = pick_interval(map->rows, SKY_ROWS, &down);
-        int column = pick_interval(map->cells[row], SKY_COLUMNS, &across);
-        seen[row * SIDE / SKY_ROWS * SIDE + column * SIDE / SKY_COLUMNS]++;
+    for (int i = 0; i < DRAWS; i += LANES) {
+        struct v2 random = random_pair();
+        struct v3 towards;
+        sky_map_sample_base(map, &random, &towards);
+        vfloat turns = vatan2(towards.z, towards.x) / (2 * PI) + 1;
+        for (int lane = 0; lane < LANES; lane++)
+            seen[MIN((int)((towards.y[lane] + 1) / 2 * SIDE), SIDE - 1) * SIDE +
+                 (int)(turns[lane] * SIDE) % SIDE]++;
     }
     for (int row = 0; row < SKY_ROWS; row++)
-        for (int column = 0; column < SKY_COLUMNS; column++)
+        for (int column = 0; column < SKY_COLUMNS; column += LANES) {
+            vfloat y = vsplat(((float)row + 0.5F) * 2 / SKY_ROWS - 1), radius = vsqrt(1 - y * y), x,
+                   z;
+            vsincos_turns((vto_float(LANE_INDEX + column) + 0.5F) / SKY_COLUMNS, &z, &x);
+            vfloat density =
+                sky_map_density_base(map, (struct v3){ radius * x, y, radius * z }, ~(vint){ 0 });
             expected[row * SIDE / SKY_ROWS * SIDE + column * SIDE / SKY_COLUMNS] +=
-                sky_density(map, row, column) * 4 * M_PI / (SKY_ROWS * SKY_COLUMNS) * DRAWS;
+                vsum(density) * 4 * M_PI / (SKY_ROWS * SKY_COLUMNS) * DRAWS;
+        }
     check_chi_square("sky", seen, expected, SIDE * SIDE);
     free(map);
     image_free(&sky.map);

@@ -10,16 +10,6 @@ enum { RINGS = 12, SECTORS = 16, BINS = RINGS * SECTORS, DRAWS = 20000, FINE = 1
 
 static struct finishes finishes;
 
-static struct v2 random_pair(void)
-{
-    struct v2 pair = { ZERO, ZERO };
-    for (int lane = 0; lane < LANES; lane++) {
-        pair.x[lane] = (float)next_random() * BELOW_ONE;
-        pair.y[lane] = (float)next_random() * BELOW_ONE;
-    }
-    return pair;
-}
-
 /* On the plane z = 0, seen from `degrees` towards +x. */
 static struct bsdf surface(unsigned features, float diffuse, float gloss, float spread,
                            double degrees)
