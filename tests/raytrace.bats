@@ -181,9 +181,9 @@ LIT='"camera": {"eye": [1, 2, 5], "fov": 35, "width": 48, "height": 36},
 
 # edge_profile CAMERA OBJECT: a row across the edge x = 0 of a white sheet, 10 pixels to a unit.
 edge_profile() {
-    render "\"frames\": 1, \"camera\": {\"width\": 8, \"height\": 1, \"K\": [[10, 0, 3.5], [0, 10, 0], [0, 0, 1]],
+    render "\"camera\": {\"width\": 8, \"height\": 1, \"K\": [[10, 0, 3.5], [0, 10, 0], [0, 0, 1]],
         \"R\": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], \"t\": [0, 0, 0]$1}, \"objects\": [{\"material\": {\"model\": \"unlit\", \"diffuse\": 1},
-        \"vertices\": [[0, -9, 1], [9, 0, 1], [0, 9, 1]], \"triangles\": [[0, 1, 2]]$2}]" --samples 1024 "${@:3}" |
+        \"vertices\": [[0, -9, 1], [9, 0, 1], [0, 9, 1]], \"triangles\": [[0, 1, 2]]$2}]" --frames 0 --samples 1024 "${@:3}" |
         floats 24 | awk '{ for (i = 1; i <= NF; i += 3) printf "%s%.2f", (i > 1 ? " " : ""), $i }'
 }
 
@@ -283,4 +283,15 @@ ALCOVE=$ROOT/docs/scenes/alcove.json
     assert_refuses 2 'bounces applies only' raytrace -m cast --bounces 2 "$MESHES/ref.obj"
     assert_refuses 1 'objrender draws points' raytrace <<<$'v 0 0 0\nv 1 1 1'
     assert_refuses 1 'not closed' render '"objects": [{"csg": "union", "children": [{"shape": "box"}, {"shape": "disk"}]}]'
+}
+
+@test "a skylight is learnt, which leaves its form factor and removes noise" {
+    scene='"camera": {"eye": [0, 0.5, 0], "fov": 0.1, "width": 64, "height": 64}, "environment": [1, 1, 1],
+        "objects": [{"csg": "difference", "material": {"diffuse": 0.5}, "children": [
+            {"shape": "box", "size": [2.2, 1.1, 2.2], "translate": [0, 0.45, 0]},
+            {"shape": "box", "size": [2, 0.9, 2], "translate": [0, 0.45, 0]},
+            {"shape": "box", "size": [0.5, 1, 0.5], "translate": [0, 1, 0]}]}]'
+    render "$scene" --bounces 1 --samples 32 >out.pfm
+    assert_near "$(mean out.pfm)" "$(calc '0.5 * 4 / pi / sqrt(17) * atan2(1, sqrt(17))')" 0.0005
+    assert_near "$(imgstat out.pfm | column min)" 0.037 0.025
 }
