@@ -7,6 +7,8 @@
 
 enum { BOTH, LEFT, RIGHT };
 
+static const double FILL = 0.94; /* of the view, by a ball around the model */
+
 void add_key_at(struct camera_keys *keys, const double place[3])
 {
     struct camera camera = camera_with_fov(1, 1, 90);
@@ -78,7 +80,7 @@ void look_at_targets(struct camera_plan *plan, struct sink *sink, const char *mo
         double radius = scene ? scene_radius(scene, target) : sqrt(3);
         double half_view = atan(MIN(plan->size.width, plan->size.height) / (2 * camera.K[0][0]));
         plan->distance =
-            plan->distance ? plan->distance : (radius > 0 ? radius : 1) / sin(half_view);
+            plan->distance ? plan->distance : (radius > 0 ? radius : 1) / sin(FILL * half_view);
         frame_mesh(&camera, &nothing, (struct view){ plan->up_axis, plan->view[0], plan->view[1] });
         for (int i = 0; i < 3; i++)
             eye[i] = target[i] - plan->distance * camera.R[2][i];

@@ -110,9 +110,9 @@ static void place_map(struct material_map *map, const float transform[5], bool i
     float rotation = is_gltf ? -transform[4] : transform[4], c = cosf(rotation), s = sinf(rotation);
     memcpy(map->scale, transform + 2, sizeof map->scale);
     map->rotation = rotation + 0.0F;
-    float across = is_gltf ? map->scale[0] : 1, up = is_gltf ? map->scale[1] : 1;
+    float across = map->scale[0], up = map->scale[1];
     map->offset[0] = transform[0] + (is_gltf ? s * up - across * (1 + s - c) / 2 : (1 + s - c) / 2);
-    map->offset[1] = transform[1] + up * (1 - s - c) / 2;
+    map->offset[1] = transform[1] + (is_gltf ? up * (3 - s - 3 * c) : 1 - s - c) / 2;
 }
 
 static bool import_map(const struct import *import, const struct aiMaterial *from, unsigned type,

@@ -86,7 +86,8 @@ static struct mesh copy_part(const struct import *import, const struct aiMesh *f
         copy_vectors(mesh_attribute(&part, a)->values, values, part.vertex_count,
                      attribute_width(a));
     }
-    if (part.normals.count && !has_usable_normals(&part))
+    /* Assimp takes Blender's normals by vertex, even for flat faces. */
+    if (part.normals.count && (!has_usable_normals(&part) || strcmp(import->format, "blend") == 0))
         attribute_free(&part.normals);
     if (from->mColors[0])
         mesh_alloc_colors(&part);
@@ -235,7 +236,8 @@ static bool has_z_up(const struct import *import)
     for (unsigned i = 0; data && i < data->mNumProperties; i++)
         if (strcmp(data->mKeys[i].data, "UpAxis") == 0 && data->mValues[i].mType == AI_INT32)
             return *(const int32_t *)data->mValues[i].mData == 2 && root->mTransformation.b3 == 0;
-    return strcmp(import->format, "3mf") == 0 || strcmp(import->format, "amf") == 0;
+    static const char *const formats[] = { "3mf", "amf", "blend", "hmp", "smd", "ter", NULL };
+    return name_index(formats, import->format) >= 0;
 }
 
 struct mesh assimp_read(const struct document *file, const char *format)

@@ -249,6 +249,13 @@ static void add_middle_nodes(struct splitting *job, bool lights)
     }
 }
 
+static void check_count(double count, const char *remedy)
+{
+    if (count > MAX_ELEMENTS)
+        fail_usage("the solution would pass the limit of %d triangles; raise %s", MAX_ELEMENTS,
+                   remedy);
+}
+
 /* Returns whether anything was split. */
 static bool splitting_end(struct splitting *job, bool lights)
 {
@@ -256,9 +263,7 @@ static bool splitting_end(struct splitting *job, bool lights)
     size_t count = model->elements.count;
     for (size_t edge = 0; edge < job->of_points.count; edge++)
         count += job->new_point[edge] ? edge_side_count(&job->of_points, edge) : 0;
-    if (count > MAX_ELEMENTS)
-        fail_usage("the solution would pass the limit of %d triangles; raise %s", MAX_ELEMENTS,
-                   lights ? "--min-size or --tolerance" : "--patch-size");
+    check_count((double)count, lights ? "--min-size or --tolerance" : "--patch-size");
     if (job->split_count) {
         add_middle_nodes(job, lights);
         struct elements pieces = elements_alloc(count);
@@ -276,9 +281,23 @@ static bool splitting_end(struct splitting *job, bool lights)
     return job->split_count > 0;
 }
 
+/* Patches are at most equilateral, so this many are needed at the least. */
+static double least_patch_count(const struct radiosity *model)
+{
+    double area = 0, edge = model->settings.patch_size;
+    for (size_t e = 0; e < model->elements.count; e++) {
+        vec3s corners[3];
+        element_corners(model, e, corners);
+        area +=
+            model->roots[model->elements.items[e].root].detail == 1 ? triangle_area(corners) : 0;
+    }
+    return area / (edge * edge * sqrt(3) / 4);
+}
+
 void make_patches(struct radiosity *model)
 {
     start_from_roots(model);
+    check_count(least_patch_count(model), "--patch-size");
     for (bool changed = true; changed;) {
         struct splitting job = splitting_begin(model);
         for (uint32_t side = 0; side < 3 * model->elements.count; side += 3) {

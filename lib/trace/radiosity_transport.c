@@ -9,8 +9,8 @@
 
 enum { ELEMENTS_IN_JOB = 256, PILOT_RAYS = 32, SKY_RAYS = 16, MAX_ROUNDS = 2000 };
 
-/* Of the light that was first reflected; the rest is dropped. */
-static const double LEFT_UNSHOT = 1e-3;
+/* Of the light that is reflected a second time. Much of the first may go straight to the sky. */
+static const double LEFT_UNSHOT = 3e-4;
 
 /* Arrays go by element and side, or by patch and side. */
 struct transport {
@@ -239,11 +239,12 @@ static void reflect_received(struct transport *transport)
 static void shoot_rounds(struct transport *transport)
 {
     const struct radiosity_settings *settings = &transport->model->settings;
-    double first = 0, spent = 0, power;
+    double first = 0, second = 0, spent = 0, power;
     for (int bounce = 3; bounce <= settings->bounces; bounce++) {
         double weighted = share_out_rays(transport, &power);
         first = bounce == 3 ? weighted : first;
-        if (!(weighted > LEFT_UNSHOT * first))
+        second = bounce == 4 ? weighted : second;
+        if (!(weighted > LEFT_UNSHOT * second))
             break;
         if (bounce > MAX_ROUNDS || (spent += weighted / first) > 100)
             fail_no_answer("the light never dies away, since surfaces absorb almost none; "
