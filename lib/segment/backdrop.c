@@ -106,7 +106,7 @@ struct source *backdrop_mask(const struct backdrop *backdrop, bool inverse)
 static void removal_band(const struct source *self, struct span rows)
 {
     const struct backdrop *backdrop = self->state;
-    float features[2 * STRIDE], first[2], slope[2];
+    float features[2 * STRIDE], first[2] = { 0 }, slope[2] = { 0 };
     for (int y = rows.begin; y < rows.end; y++)
         for (int x = 0, count; x < self->info.width; x += count) {
             count = straight_part(backdrop, x, y, self->info.width, first, slope);

@@ -12,6 +12,8 @@ struct backdrop {
     float (*corners)[MAX_FEATURES + 1]; /* after the features, the gain for what is darker */
     float threshold;                    /* of scores, between background and objects */
     float weak_threshold;               /* a lower one, or 0 */
+    int usual_tone;                     /* that nearly all objects have, or else `tone` */
+    bool has_faint;                     /* whether more than a trace lies just past the threshold */
     float object_score, noise;          /* a usual object's, and that of noise alone */
 };
 

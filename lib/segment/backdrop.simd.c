@@ -2,10 +2,15 @@
 
 #include "base/simd_bytes.h"
 
-void PER_ISA(score_run)(float *scores, const float *features, size_t stride, int count,
-                        const struct backdrop *backdrop, const float *first, const float *slope)
+ALWAYS_INLINE void score(float *restrict scores, const float *features, size_t stride, int count,
+                         const struct backdrop *backdrop, const float *given_first,
+                         const float *given_slope, int channels)
 {
-    int channels = backdrop->image.channels;
+    float first[MAX_FEATURES + 1], slope[MAX_FEATURES + 1]; /* copies, which stay in registers */
+    for (int c = 0; c <= channels; c++) {
+        first[c] = given_first[c];
+        slope[c] = given_slope[c];
+    }
     float bright = backdrop->tone != OBJECTS_DARK, dark = backdrop->tone != OBJECTS_BRIGHT;
     for (int x = 0; x < count; x += LANES) {
         vfloat place = vto_float(LANE_INDEX + x), sum = { 0 }, squares = { 0 };
@@ -18,6 +23,18 @@ void PER_ISA(score_run)(float *scores, const float *features, size_t stride, int
             vselect(sum < 0, dark * (first[channels] + slope[channels] * place), vsplat(bright));
         vstore(scores + x, gain * (channels == 1 ? vabs(sum) : vsqrt(squares)));
     }
+}
+
+void PER_ISA(score_run)(float *scores, const float *features, size_t stride, int count,
+                        const struct backdrop *backdrop, const float *first, const float *slope)
+{
+    int channels = backdrop->image.channels;
+    if (channels == 1)
+        score(scores, features, stride, count, backdrop, first, slope, 1);
+    else if (channels == 3)
+        score(scores, features, stride, count, backdrop, first, slope, 3);
+    else
+        score(scores, features, stride, count, backdrop, first, slope, channels);
 }
 
 void PER_ISA(mask_above)(uint8_t *out, const float *values, int count, float level, bool inverse)

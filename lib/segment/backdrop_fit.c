@@ -35,7 +35,8 @@ static void take_samples(struct fit *fit)
         size_t at =
             spread_pixel(pixels, wanted, wanted == SAMPLES ? i * 4 % SAMPLES + i * 4 / SAMPLES : i);
         size_t x = at % width, y = at / width, height = pixels / width;
-        bool on_rim = MIN(x, width - 1 - x) <= width / 32 || MIN(y, height - 1 - y) <= height / 32;
+        bool on_rim =
+            MIN(x, width - 1 - x) <= width / 100 || MIN(y, height - 1 - y) <= height / 100;
         struct sample sample = { (int)x, (int)y, on_rim, 0, features };
         if (feature_pixel(features, image, sample.x, sample.y)) {
             fit->samples[fit->count++] = sample;
@@ -140,7 +141,7 @@ static void gather_evidence(const struct fit *fit, struct evidence *corners, boo
     for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
         if (!rough && at->score > 0.7F * backdrop->threshold)
             continue;
-        double weight = rough ? (at->on_rim ? 0.4 : 0.1) / (0.01 + at->score) : 1;
+        double weight = rough ? (at->on_rim ? 1 : 0.1) / (0.01 + at->score) : 1;
         double u = at->x * across, v = at->y * down;
         struct evidence *corner =
             &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
@@ -262,11 +263,28 @@ static double fit_from(struct fit *fit, const float *start, int rough_rounds)
     score_samples(fit);
     double fitted = 0, all = 0;
     for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
-        double weight = at->on_rim ? 8 : 1;
+        double weight = at->on_rim ? 24 : 1;
         fitted += weight * fmax(1 - at->score / (0.02 + 2 * backdrop->noise), 0);
         all += weight;
     }
     return fitted / all;
+}
+
+static void describe_objects(struct fit *fit)
+{
+    struct backdrop *backdrop = &fit->backdrop, bright = *backdrop;
+    int all = 0, brighter = 0, faint = 0;
+    bright.tone = OBJECTS_BRIGHT;
+    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++)
+        if (at->score > backdrop->threshold) {
+            all++;
+            faint += at->score < 1.4F * backdrop->threshold;
+            brighter += backdrop_pixel_score(&bright, at->features, at->x, at->y) > 0;
+        }
+    backdrop->has_faint = 500 * faint >= all;
+    backdrop->usual_tone = 30 * brighter > 29 * all ? OBJECTS_BRIGHT
+                           : 30 * brighter < all    ? OBJECTS_DARK
+                                                    : backdrop->tone;
 }
 
 struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone tone)
@@ -294,5 +312,6 @@ struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone
         set_gains(backdrop);
     backdrop->tone = tone;
     choose_threshold(&fit);
+    describe_objects(&fit);
     return *backdrop;
 }

@@ -5,7 +5,10 @@
 void PER_ISA(drain_row)(int32_t *to, const struct terrain *terrain, int y, int32_t first)
 {
     int width = terrain->width;
-    const int steps[4] = { -1, y > 0 ? -width : 0, 1, y + 1 < terrain->height ? width : 0 };
+    /* Level ground drains upwards, where paths are already short, except in a band's first row. */
+    int up = y > 0 ? -width : 0;
+    const int steps[4] = { first ? up : -1, first ? -1 : up, 1,
+                           y + 1 < terrain->height ? width : 0 };
     for (int x = 0; x < width; x += LANES) {
         size_t at = (size_t)y * width + x;
         vfloat costs[4] = { 0 }, own = vload(terrain->relief + at), least = vsplat(INFINITY);
@@ -17,7 +20,9 @@ void PER_ISA(drain_row)(int32_t *to, const struct terrain *terrain, int y, int32
             }
         }
         vint column = LANE_INDEX + x, step = { 0 }, none = { 0 };
-        vint exists[4] = { column > 0, none - !!steps[1], column < width - 1, none - !!steps[3] };
+        vint has_left = column > 0, has_up = none - !!up;
+        vint exists[4] = { first ? has_up : has_left, first ? has_left : has_up, column < width - 1,
+                           none - !!steps[3] };
         UNROLLED_FOR (int k = 0; k < 4; k++) {
             vfloat height = vload(terrain->relief + at + steps[k]);
             vfloat cost = height + vsqrt(costs[k]);

@@ -101,7 +101,7 @@ static void join(struct merging *merging, int32_t kept, int32_t lost)
 static void merge_all(struct merging *merging, struct hierarchy *hierarchy)
 {
     float strength = 0;
-    for (int32_t made = 0; made < hierarchy->leaves.count - 1;) {
+    for (int32_t made = 0; made < hierarchy->leaves.count - 1 && merging->offers.count;) {
         struct offer offer = take_offer(merging);
         struct border *border = &merging->graph.borders.items[offer.border];
         if (border->ends[0] == GONE || offer.cost != merging->costs[offer.border])

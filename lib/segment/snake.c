@@ -71,6 +71,8 @@ static double energy_of(const struct snake *snake, const struct chain *chain)
 static void space_out(struct chain *chain, const struct spot *corners, size_t count)
 {
     double total = 0, passed = 0;
+    if (!count)
+        return;
     for (size_t i = 0; i < count; i++)
         total += length_of(corners[i], corners[(i + 1) % count]);
     chain->count = (int)CLAMP(total / SPACING, FEWEST_POINTS, MOST_POINTS);

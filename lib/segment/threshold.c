@@ -101,7 +101,8 @@ static struct parted_mask parted(const struct runs *mask)
 }
 
 /* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
- * the threshold. Fine detail of full contrast stays. Returns whether the mask changed. */
+ * the threshold or of the rare tone, as shadows are. Fine detail of full contrast stays. Returns
+ * whether the mask changed. */
 static bool tidy(struct runs *mask, const struct parted_mask *parts,
                  const struct backdrop *backdrop, int32_t label, double min_area)
 {
@@ -109,23 +110,28 @@ static bool tidy(struct runs *mask, const struct parted_mask *parts,
     struct components pieces = parts->pieces;
     const int64_t *areas = parts->areas;
     double usual = usual_area(&all, pieces, areas), pixels = (double)all.width * all.height;
-    double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 1e5) : min_area;
-    double small = isnan(min_area) ? fmin(usual / 12, 16 + pixels / 500) : 0;
+    double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 4e4) : min_area;
+    double small = isnan(min_area) ? fmin(usual / 10, 16 + pixels / 500) : 0;
+    /* A larger hole is filled only if it is at least half way to the threshold. */
+    double large = label || small == 0 ? small : usual / 3;
     float clear = label ? (backdrop->threshold + backdrop->object_score) / 2
                         : backdrop->threshold / 8 + backdrop->noise;
+    struct backdrop one_sided = *backdrop;
+    one_sided.tone = label ? backdrop->usual_tone : backdrop->tone;
     int64_t *above = frame_alloc((pieces.count + 1) * sizeof *above);
     for (int y = 0; y < all.height; y++)
         for (size_t i = all.start[y]; i < all.start[y + 1]; i++) {
             struct run run = all.items[i];
             double area = (double)areas[pieces.of_run[i]];
-            if (run.label == label && area >= tiny && area < small)
-                above[pieces.of_run[i]] += backdrop_count_above(backdrop, run, y, clear);
+            if (run.label == label && area >= tiny && area < large)
+                above[pieces.of_run[i]] += backdrop_count_above(
+                    &one_sided, run, y, area < small ? clear : backdrop->threshold / 2);
         }
     int32_t *labels = frame_buffer(all.count * sizeof *labels);
     bool changed = false;
     for (size_t i = 0; i < all.count; i++) {
         int32_t piece = pieces.of_run[i];
-        bool faint = (double)areas[piece] < small && (5 * above[piece] < 2 * areas[piece]) == label;
+        bool faint = (double)areas[piece] < large && (5 * above[piece] < 2 * areas[piece]) == label;
         bool flips = all.items[i].label == label && ((double)areas[piece] < tiny || faint);
         labels[i] = all.items[i].label ^ flips;
         changed |= flips;
@@ -193,10 +199,12 @@ struct source *segment_threshold(struct segment_job *job)
         backdrop.threshold = 7 * backdrop.noise;
     backdrop.threshold = fmaxf(backdrop.threshold, FAINTEST_OBJECT);
     backdrop.object_score = fmaxf(backdrop.object_score, 1.5F * backdrop.threshold);
-    backdrop.weak_threshold =
-        fminf(fmaxf(0.55F * backdrop.threshold, 3 * backdrop.noise), backdrop.threshold);
+    if (backdrop.has_faint)
+        backdrop.weak_threshold =
+            fminf(fmaxf(0.55F * backdrop.threshold, 3 * backdrop.noise), backdrop.threshold);
     struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
-    struct runs mask = with_faint_objects(&tones, &backdrop);
+    struct runs mask =
+        backdrop.has_faint ? with_faint_objects(&tones, &backdrop) : runs_as_mask(&tones);
     if (job->min_area != 0 && mask.count) {
         struct parted_mask parts = parted(&mask);
         if (tidy(&mask, &parts, &backdrop, 1, job->min_area))

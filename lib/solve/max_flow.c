@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-const int8_t cut_step_x[8] = { 1, -1, 0, 0, 1, -1, -1, 1 };
-const int8_t cut_step_y[8] = { 0, 0, 1, -1, 1, -1, 1, -1 };
+const int cut_step_x[8] = { 1, -1, 0, 0, 1, -1, -1, 1 };
+const int cut_step_y[8] = { 0, 0, 1, -1, 1, -1, 1, -1 };
 
 enum { TERMINAL = 8, ORPHAN = 9, STRIP_NODES = 1 << 14, LEAST_STRIP_ROWS = 16 };
 

@@ -11,7 +11,7 @@
 
 /* The opposite of a way is way ^ 1. Even ways lead to later pixels. */
 enum { CUT_RIGHT, CUT_LEFT, CUT_DOWN, CUT_UP, CUT_DOWN_RIGHT, CUT_UP_LEFT, CUT_DOWN_LEFT };
-extern const int8_t cut_step_x[8], cut_step_y[8];
+extern const int cut_step_x[8], cut_step_y[8];
 
 enum { MAX_LINK_CAPACITY = INT16_MAX / 2 };
 enum { CUT_FREE, CUT_SOURCE, CUT_SINK };
