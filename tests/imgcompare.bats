@@ -94,3 +94,36 @@ load helpers
     flow_image 1 1 0 0 >a.flo
     assert_refuses 2 'peak applies only' imgcompare --peak 2 a.flo a.flo
 }
+
+@test "outliers of flow are off by 3 pixels and 5%, unless told" {
+    flow_image 4 1 0 0 100 0 0 0 0 0 >truth.flo
+    flow_image 4 1 4 0 104 0 2 0 1e10 1e10 >result.flo
+    assert_equal "$(imgcompare truth.flo result.flo | column outliers)" 0.5
+    assert_equal "$(imgcompare --outlier 1 truth.flo result.flo | column outliers)" 1
+    imgcompare --max-outliers 50% truth.flo result.flo
+    assert_refuses 3 'outliers is 0.5' imgcompare --max-outliers 0.4 truth.flo result.flo
+}
+
+@test "disparity is scored in pixels, within masks" {
+    float_image 4 1 10 10 10 inf >truth.pfm
+    float_image 4 1 10.5 12 7 3 >result.pfm
+    echo 'P2 4 1 255 255 255 0 255' >mask.pgm
+    scores() { imgcompare --disparity "$@" truth.pfm result.pfm | tail -1 | cut -f 2,6; }
+    assert_equal "$(scores)" $'1.833333\t0.6666667'
+    assert_equal "$(scores --mask mask.pgm)" $'1.25\t0.5'
+    assert_equal "$(scores --exclude mask.pgm)" $'3\t1'
+    assert_equal "$(imgcompare --mask mask.pgm truth.pfm result.pfm | column max_error)" 2
+    assert_refuses 1 'channel of floats' imgcompare --disparity truth.pfm mask.pgm
+    assert_refuses 2 'with --disparity' imgcompare --max-outliers 1% truth.pfm result.pfm
+}
+
+@test "masks get region scores after the others" {
+    echo 'P2 4 1 255 255 255 0 0' >a.pgm
+    echo 'P2 4 1 255 0 255 255 0' >b.pgm
+    assert_equal "$(imgcompare --regions a.pgm b.pgm | column overlap)" 0.3333333
+    imgconvert --kind mask a.pgm >mask.pgm
+    assert_equal "$(imgcompare mask.pgm b.pgm | head -1 | cut -f 2,8)" $'psnr\toverlap'
+    assert_refuses 3 'overlap is' imgcompare --min-overlap 0.5 mask.pgm b.pgm
+    assert_equal "$(pgmramp -lr 256 9 | imgcompare <(pgmmake 1 256 9 | imgconvert --kind mask) | column max_error)" 1
+    assert_refuses 2 'tolerance applies only' imgcompare --tolerance 2 a.pgm b.pgm
+}

@@ -8,6 +8,9 @@
 struct sink side_output_open(const struct cli *cli, const char *option, const char *path,
                              enum format fallback);
 
-/* Each does nothing to a sink that is not open. */
+/* The same for JSON, which the caller writes and closes. */
+struct sink side_text_open(const struct cli *cli, const char *option, const char *path);
+
+/* Each does nothing to a sink of images that is not open. */
 void side_output_end_frame(struct sink *sink);
 void side_output_close(struct sink *sink);

@@ -76,11 +76,16 @@ static struct source *coded_like(struct source *result, const struct image_info 
     return encodes ? convert_depth(result, UINT16_MAX) : result;
 }
 
-struct comparison compare_images(struct source *truth, struct source *result, double peak)
+struct source *in_terms_of(struct source *result, struct source *truth)
 {
     adopt_labels(truth, &result->info);
     adopt_labels(result, &truth->info);
-    result = coded_like(result, &truth->info);
+    return coded_like(result, &truth->info);
+}
+
+struct comparison compare_images(struct source *truth, struct source *result, double peak)
+{
+    result = in_terms_of(result, truth);
     int truth_colors = color_channels(&truth->info), result_colors = color_channels(&result->info);
     if (truth_colors != result_colors && truth_colors * result_colors != 3)
         fail("channels differ: the truth has %d and the result %d", truth_colors, result_colors);
@@ -119,44 +124,86 @@ struct comparison compare_images(struct source *truth, struct source *result, do
                                 .missing = sum.missing };
 }
 
+struct motion_scoring {
+    double pixels, share;
+    struct comparison *bands;
+};
+
 /* The angle is Barron's: between (u, v, 1) of the two fields. Sums stand in for the means. */
-static void add_flow_errors(const struct source *self, struct span rows)
+static void add_motion_errors(const struct source *self, struct span rows)
 {
-    struct comparison *sum = (struct comparison *)self->state + rows.begin / COMPARE_BAND_ROWS;
+    const struct motion_scoring *job = self->state;
+    struct comparison *sum = job->bands + rows.begin / COMPARE_BAND_ROWS;
+    int channels = self->input->info.channels;
     for (int y = rows.begin; y < rows.end; y++) {
         const float *a = (const float *)self->inputs[0]->row[y];
         const float *b = (const float *)self->inputs[1]->row[y];
-        for (int x = 0; x < self->info.width; x++, a += 2, b += 2) {
-            double u = a[0], v = a[1], du = b[0] - u, dv = b[1] - v, twist = u * dv - v * du;
+        for (int x = 0; x < self->info.width; x++, a += channels, b += channels) {
+            double u = a[0], v = channels > 1 ? a[1] : 0, found_v = channels > 1 ? b[1] : 0;
+            double du = b[0] - u, dv = found_v - v, twist = u * dv - v * du;
             sum->missing += !isnan(u + v) && isnan(du + dv);
             if (isnan(du + dv))
                 continue;
-            double squared = du * du + dv * dv;
+            double squared = du * du + dv * dv, error = sqrt(squared);
             sum->compared++;
-            sum->epe += sqrt(squared);
-            sum->aae += atan2(sqrt(squared + twist * twist), 1 + u * b[0] + v * b[1]);
-            sum->max_error = fmax(sum->max_error, sqrt(squared));
+            sum->epe += error;
+            sum->rmse += squared;
+            sum->outliers += error > job->pixels && error > job->share * sqrt(u * u + v * v);
+            if (channels > 1)
+                sum->aae += atan2(sqrt(squared + twist * twist), 1 + u * b[0] + v * found_v);
+            sum->max_error = fmax(sum->max_error, error);
         }
     }
 }
 
-struct comparison compare_flow(struct source *truth, struct source *result)
+struct comparison compare_motion(struct source *truth, struct source *result, double pixels,
+                                 double share)
 {
     int count = divide_up(truth->info.height, COMPARE_BAND_ROWS);
     struct comparison *bands = frame_alloc(count * sizeof *bands), total = { 0 };
     source_scan((struct stage){ .inputs = (struct source *[]){ truth, result },
                                 .input_count = 2,
-                                .run = add_flow_errors,
-                                .state = bands,
+                                .run = add_motion_errors,
+                                .state = &(struct motion_scoring){ pixels, share, bands },
                                 .band_rows = COMPARE_BAND_ROWS });
     for (int i = 0; i < count; i++) {
         total.epe += bands[i].epe;
         total.aae += bands[i].aae;
+        total.rmse += bands[i].rmse;
+        total.outliers += bands[i].outliers;
         total.max_error = fmax(total.max_error, bands[i].max_error);
         total.compared += bands[i].compared;
         total.missing += bands[i].missing;
     }
     total.epe /= (double)total.compared;
     total.aae *= 180 / M_PI / (double)total.compared;
+    total.rmse = sqrt(total.rmse / (double)total.compared);
+    total.outliers =
+        (total.outliers + (double)total.missing) / (double)(total.compared + total.missing);
     return total;
+}
+
+static void hide_band(const struct source *self, struct span rows)
+{
+    bool inverted = *(const bool *)self->state;
+    size_t channels = self->info.channels;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const float *in = (const float *)self->input->row[y],
+                    *mask = (const float *)self->inputs[1]->row[y];
+        float *out = (float *)self->row[y];
+        for (size_t x = 0; x < (size_t)self->info.width; x++)
+            for (size_t i = x * channels; i < (x + 1) * channels; i++)
+                out[i] = (mask[x] >= 0.5F) != inverted ? in[i] : NAN;
+    }
+}
+
+struct source *known_within(struct source *image, struct source *mask, bool inverted)
+{
+    struct source *inputs[] = { convert_depth(image, DEPTH_FLOAT),
+                                convert_depth(convert_channels(mask, 1, false), DEPTH_FLOAT) };
+    return source_new(&(struct stage){ .info = inputs[0]->info,
+                                       .inputs = inputs,
+                                       .input_count = 2,
+                                       .run = hide_band,
+                                       .state = FRAME_COPY(inverted) });
 }

@@ -216,7 +216,11 @@ static void adopt_matches(struct refinement *job, struct flow_field matches)
 static void take_guided_median(struct refinement *job)
 {
     int width = job->flow.u.width, height = job->flow.u.height;
-    struct guided_median work = { &job->level, &job->flow, padded_plane_alloc(width, height),
+    struct guided_median work = { &job->level,
+                                  &job->flow,
+                                  15,
+                                  0.4F,
+                                  padded_plane_alloc(width, height),
                                   flow_field_alloc(width, height) };
     for_plane_bands(&work.doubt, ISA_PICK(doubt_rows), &work);
     for_plane_bands(&work.doubt, ISA_PICK(guided_median_rows), &work);

@@ -6,8 +6,10 @@
 
 struct guided_median {
     const struct flow_level *level;
-    const struct flow_field *flow;
-    struct padded_plane doubt; /* that a pixel is seen in both frames, as -log2 of a weight */
+    const struct flow_field *flow; /* v may be unallocated, as for disparity */
+    int radius;                    /* below PLANE_BORDER */
+    float least_bend;              /* of the flow over four pixels, that counts as a boundary */
+    struct padded_plane doubt;     /* that a pixel is seen in both frames, as -log2 of a weight */
     struct flow_field result;
 };
 

@@ -33,9 +33,8 @@ struct taps {
 };
 
 /* The nearest pixels, and one in ten of the rest: reach matters more than density. */
-static void lay_taps(struct taps *taps, ptrdiff_t stride)
+static void lay_taps(struct taps *taps, int radius, ptrdiff_t stride)
 {
-    int radius = PLANE_BORDER - 1;
     taps->count = 0;
     for (int dy = -radius; dy <= radius; dy++) {
         for (int dx = -radius; dx <= radius; dx++) {
@@ -106,23 +105,29 @@ void PER_ISA(guided_median_rows)(const void *context, struct span rows)
     const struct guided_median *job = context;
     const struct flow_field *flow = job->flow;
     ptrdiff_t across = 4, down = across * flow->u.stride;
+    const struct padded_plane *in[] = { &flow->u, &flow->v },
+                              *out[] = { &job->result.u, &job->result.v };
+    int count = flow->v.origin ? 2 : 1;
     struct taps taps;
     vfloat weights[MOST_TAPS];
-    lay_taps(&taps, flow->u.stride);
+    lay_taps(&taps, job->radius, flow->u.stride);
     for (int y = rows.begin; y < rows.end; y++) {
         for (int x = 0; x < flow->u.width; x += LANES) {
             ptrdiff_t at = y * flow->u.stride + x;
-            const float *u = flow->u.origin + at, *v = flow->v.origin + at;
-            vfloat new_u = vload(u), new_v = vload(v);
-            vint near = bend(u, across) + bend(v, across) + bend(u, down) + bend(v, down) > 0.4F;
-            if (vmask_bits(near)) {
-                vfloat total = weigh_taps(weights, job, &taps, at);
-                new_u = vselect(near, weighted_median(u, &taps, weights, total), new_u);
-                new_v = vselect(near, weighted_median(v, &taps, weights, total), new_v);
+            vfloat bends = { 0 };
+            for (int i = 0; i < count; i++)
+                bends += bend(in[i]->origin + at, across) + bend(in[i]->origin + at, down);
+            vint near = bends > job->least_bend;
+            vfloat total = vmask_bits(near) ? weigh_taps(weights, job, &taps, at) : bends;
+            for (int i = 0; i < count; i++) {
+                vfloat value = vload(in[i]->origin + at);
+                if (vmask_bits(near))
+                    value = vselect(
+                        near, weighted_median(in[i]->origin + at, &taps, weights, total), value);
+                vstore(out[i]->origin + at, value);
             }
-            vstore(job->result.u.origin + at, new_u);
-            vstore(job->result.v.origin + at, new_v);
         }
     }
-    flow_field_pad(&job->result, rows);
+    for (int i = 0; i < count; i++)
+        fill_plane_border(out[i], rows);
 }
