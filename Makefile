@@ -46,8 +46,8 @@ NAMES = $(basename $(notdir $(wildcard tools/*.c)))
 TOOLS = $(NAMES:%=$(BUILD)/bin/%)
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 C_FILES = $(wildcard lib/*/*.[ch] tools/*.c tests/*/*.[ch])
-SHELL_FILES = .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash)
-PYTHON_FILES = $(wildcard tests/bench/*.py)
+SHELL_FILES = .ci/run $(filter-out %.py,$(wildcard scripts/* tests/*.bats tests/*.bash tests/*/*.bash))
+PYTHON_FILES = $(wildcard tests/bench/*.py scripts/*.py)
 
 .PHONY: all check units lint format man bench demo install uninstall setup clean
 .SECONDARY:

@@ -17,6 +17,9 @@ setup_file() {
     awk 'BEGIN { print "x1\ty1\tx2\ty2"; OFS = "\t"
         for (i = 0; i < 200; i++) { x = i * 37 % 401; y = i * i % 307
             print x, y, 0.9 * x + 0.1 * y + 5 + i % 3 / 10, y - 0.1 * x + 50 + i % 5 / 10 } }' >matches.tsv
+    for maker in "$ROOT"/tests/conformance/*.bash; do
+        bash -e -o pipefail "$maker" >"$(basename "$maker" .bash)"
+    done
 }
 
 # each_row CHECK [READS]: calls CHECK in a fresh folder for each row, or each that reads READS.
@@ -31,6 +34,7 @@ each_row() {
         input=small.ppm large=large.ppm
         [[ $reads != mesh ]] || input=gears.obj large=gears.obj
         [[ $reads != matches ]] || input=matches.tsv large=matches.tsv
+        [[ ! -f $reads ]] || input=$reads large=$reads
         "$1"
     done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/${ROWS:-*}.tsv)
 }

@@ -151,3 +151,7 @@ END
     cat 5.pgm 9.pgm | imgcalc 'b - a' 2.pgm -o out%d.pgm
     assert_equal "$(samples <out0.pgm) $(samples <out1.pgm)" '3 7'
 }
+
+@test "an image that gives only its size gives its depth too" {
+    assert_equal "$(float_image 2 1 0 0 | imgcalc 'x * 5 - 2.5' - | floats 2)" '-2.5 2.5'
+}

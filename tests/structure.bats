@@ -33,6 +33,13 @@ LAYERS='base
     assert_output ''
 }
 
+# The linker takes the first of two such definitions in an archive, and says nothing.
+@test "no two files in libcore define one name" {
+    nm --defined-only --extern-only "$BUILD/libcore.a" | awk 'NF == 3 { print $3 }' | sort >names
+    assert [ -s names ]
+    assert_equal "$(uniq -d names | grep -v '^__')" ''
+}
+
 @test "manual pages are valid, and their options are current (make man)" {
     mandoc -T lint -W warning "$ROOT"/man/*
     for tool in $(tool_names); do

@@ -171,9 +171,9 @@ static int choose_depth(const struct calc_plan *plan, enum image_kind kind)
     if (plan->job.depth != CALC_NATURAL_DEPTH)
         return plan->job.depth;
     int depth = 1;
-    for (int i = 0; i < (int)plan->job.formula->variables.count && kind != KIND_MASK; i++) {
-        const struct image_info *info = image_of(plan, i);
-        if (!info || info->kind == KIND_MASK || (info->kind == KIND_LABELS && kind != KIND_LABELS))
+    for (int i = 0; i < plan->job.image_count && kind != KIND_MASK; i++) {
+        const struct image_info *info = &plan->job.images[i]->info;
+        if (info->kind == KIND_MASK || (info->kind == KIND_LABELS && kind != KIND_LABELS))
             continue;
         if (info->type == SAMPLE_FLOAT)
             return DEPTH_FLOAT;

@@ -107,6 +107,14 @@ struct sink sink_open(const char *path, enum format format)
     return sink;
 }
 
+struct sink table_sink_open(const char *path)
+{
+    enum format format = format_by_suffix(path);
+    if (format != FORMAT_DEFAULT && !is_table_format(format))
+        fail_usage("%s: a table goes here; name a .tsv or .json file", path);
+    return sink_open(path, format == FORMAT_JSON ? FORMAT_JSON : FORMAT_TSV);
+}
+
 static enum format natural_format(const struct image_info *info)
 {
     if (info->type != SAMPLE_FLOAT)

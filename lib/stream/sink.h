@@ -57,6 +57,9 @@ struct sink {
  * that a bad path fails before any work. */
 struct sink sink_open(const char *path, enum format format);
 
+/* For a side output that is a table: TSV, or JSON by its suffix. */
+struct sink table_sink_open(const char *path);
+
 /* The frame that a numbered output's `pattern` would write to `path`, or a negative number. */
 long frame_of_path(const char *pattern, const char *path);
 
