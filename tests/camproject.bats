@@ -34,7 +34,8 @@ three_cameras() {
     side_camera >plain.json
     printf 'v 0 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\n' >one.obj
     assert_equal "$(camproject -c plain.json one.obj | column y | xargs)" '200.00000 120.00000 200.00000'
-    camproject -c plain.json --mesh <one.obj | cmp - <(camproject -c plain.json one.obj)
+    camproject -c plain.json --mesh <one.obj >piped.tsv
+    camproject -c plain.json one.obj | cmp - piped.tsv
 }
 
 @test "back-projection undoes projection, and meets planes" {

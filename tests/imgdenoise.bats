@@ -114,6 +114,13 @@ at_least() {
     done
 }
 
+@test "faint noise beside tall steps is removed too" {
+    pgmmake 0 60 50 | imgcalc -f pfm 'floor(x / 20)' >steps.pfm
+    for method in sparse tv; do
+        imgnoise -s 0.001 steps.pfm | imgdenoise -m $method -s 0.001 | imgcompare --min-psnr 61 steps.pfm
+    done
+}
+
 @test "unknown and transparent pixels are kept and do not spread" {
     pgmmake 0 60 50 | imgcalc -f pfm 'x > 40 || x == y ? unknown : 7' | imgnoise -s 0.01 >holes.pfm
     for method in sparse tv; do

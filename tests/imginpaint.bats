@@ -69,7 +69,8 @@ load helpers
     pamflip -lr a.ppm >b.ppm
     draw_gray 30 20 '255 * (x > 20)' >m.pgm
     draw_gray 30 20 '255 * (y < 5)' >n.pgm
-    imginpaint --mask - a.ppm b.ppm <m.pgm | cmp - <(imginpaint --mask m.pgm a.ppm && imginpaint --mask m.pgm b.ppm)
+    imginpaint --mask - a.ppm b.ppm <m.pgm >both.ppm
+    (imginpaint --mask m.pgm a.ppm && imginpaint --mask m.pgm b.ppm) | cmp - both.ppm
     cat a.ppm b.ppm | imginpaint --mask <(cat m.pgm n.pgm) |
         cmp - <(imginpaint --mask m.pgm a.ppm && imginpaint --mask n.pgm b.ppm)
 }

@@ -83,6 +83,9 @@ static void check_complete(const struct camera_set *set)
 {
     for (size_t i = 0; i < set->times.count && to != CAMERAS_TUM; i++) {
         const struct camera *camera = &set->cameras.list.items[i];
+        if (size.width && (camera->width != size.width || camera->height != size.height))
+            fail_usage("%s gives a size of its own, %dx%d; leave out --size", set->cameras.path,
+                       camera->width, camera->height);
         if (camera->K[2][2] == 0 && !isnan(set->times.items[i]))
             fail_usage("%s holds poses alone; give a lens with --camera FILE", set->cameras.path);
         if (camera->K[2][2] == 0 || (needs_sizes() && !(camera->width && camera->height)))

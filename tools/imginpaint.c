@@ -16,7 +16,7 @@ static const struct cli_option options[] = {
     { 'm', "method", "METHOD", "the model of a whole picture", CLI_CHOICE(&choice, method_names) },
     CLI_SOLVER_OPTIONS,
     { 0, "iterations", "N", "stop after so many", CLI_INTEGER(&iterations, 1, 1000000) },
-    { 0, "tolerance", "SHARE", "stop at this residual (default 5e-4 for tv, 1e-5 for tikhonov)",
+    { 0, "tolerance", "SHARE", "stop at this residual (default 0.05 for tv, 1e-5 for tikhonov)",
       CLI_REAL(&tolerance, 1e-7, 1) },
     { 0 }
 };

@@ -122,7 +122,7 @@ static float foretell(struct saddle *place, const struct growth *growth, int col
 
 static bool try_cell(struct growth *growth, int column, int row)
 {
-    struct saddle place;
+    struct saddle place = { 0 };
     float size = growth->cells[row][column] ? 0 : foretell(&place, growth, column, row);
     const struct saddle *found = size > 0 ? nearest_beyond(growth->saddles, &place, -1) : NULL;
     if (!found || distance(found, &place) > MISS_ALLOWED * size ||

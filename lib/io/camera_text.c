@@ -227,13 +227,13 @@ double camera_time(const struct camera_set *set, size_t index)
     const struct camera *camera = &set->cameras.list.items[index];
     const char *slash = camera->name ? strrchr(camera->name, '/') : NULL;
     const char *stem = slash ? slash + 1 : camera->name;
-    char *end;
+    char *end = NULL;
     if (!isnan(set->times.items[index]))
         return set->times.items[index];
     double time = stem && is_digit(*stem) ? strtod(stem, &end) : NAN;
-    return isfinite(time) && *end == '.' ? time
-           : camera->frame >= 0          ? (double)camera->frame
-                                         : (double)index;
+    return end && isfinite(time) && *end == '.' ? time
+           : camera->frame >= 0                 ? (double)camera->frame
+                                                : (double)index;
 }
 
 void tum_write(const struct camera_set *set, struct output *out, const char *folder)

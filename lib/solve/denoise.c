@@ -65,7 +65,7 @@ static void merge_band(const struct source *self, struct span rows)
 }
 
 /* Each weight is the noise's variance over a measure of the picture's own roughness, as a prior
- * fitted to the picture would have it. */
+ * fitted to the picture would have it. Total variation lets tall edges be, so they count less. */
 static struct source *minimise(struct source *in, const struct denoising *settings,
                                const struct noise_level *level, const struct unclipping *unclipping,
                                struct image_info result)
@@ -77,7 +77,8 @@ static struct source *minimise(struct source *in, const struct denoising *settin
     struct extent extent = extent_of(in);
     struct picture_model model = { .data = DATA_SQUARED, .weight = (float)settings->weight };
     if (isnan(model.weight))
-        model.weight = tv ? 0.8F * channels_factor * variance / sqrtf(variance + 0.15F * roughness)
+        model.weight = tv ? 0.8F * channels_factor * variance /
+                                sqrtf(variance + 0.15F * fminf(roughness, 40 * variance))
                           : 0.55F * variance / sqrtf(roughness * (roughness + variance));
     model.softness = tv ? 0.1F * model.weight : 0;
     struct solver solver = settings->solver;
@@ -85,7 +86,7 @@ static struct source *minimise(struct source *in, const struct denoising *settin
         solver.method = tv || model.weight < 30 ? SOLVER_SOR : SOLVER_MULTIGRID_CG;
     solver.omega = tv ? 1.5F : 0;
     solver.iterations = solver.iterations ? solver.iterations : tv ? 200 : 10000;
-    solver.tolerance = solver.tolerance > 0 ? solver.tolerance : tv ? 0.02 : 1e-5;
+    solver.tolerance = solver.tolerance > 0 ? solver.tolerance : tv ? 0.03 : 1e-5;
     struct picture_energy *energy = energy_of(in, NULL, &model, extent.centres);
     check_converged(picture_energy_minimise(energy, &solver, 2), &settings->solver);
     return minimiser_of(energy, unclipping, result);

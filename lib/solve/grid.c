@@ -34,12 +34,10 @@ struct grid_system grid_system_new(int width, int height, int components)
 
 void grid_system_free(struct grid_system *system)
 {
-    for (struct grid_system *level = system, *next; level; level = next) {
-        next = level->coarser;
-        arena_free(&level->memory);
-        if (level != system)
-            free(level);
-    }
+    if (system->coarser)
+        grid_system_free(system->coarser);
+    free(system->coarser);
+    arena_free(&system->memory);
     *system = (struct grid_system){ 0 };
 }
 

@@ -144,13 +144,15 @@ static struct grid_sums residual(const struct grid_system *system, int y, float 
                                  float *const *b, float *const *out)
 {
     return system->components == 1
-               ? residual_row(*system, y, field_of(x), field_of(b), field_of(out), 1)
-               : residual_row(*system, y, field_of(x), field_of(b), field_of(out), 2);
+               ? residual_row(*system, y, (struct field){ { x[0] } }, field_of(b), field_of(out), 1)
+               : residual_row(*system, y, (struct field){ { x[0], x[1] } }, field_of(b),
+                              field_of(out), 2);
 }
 
-ALWAYS_INLINE void divide_row(struct grid_system s, int y, struct field in, struct field out,
+ALWAYS_INLINE void divide_row(struct grid_system s, int y, float *const *from, float *const *to,
                               int components)
 {
+    struct field in = { { from[0], from[1] } }, out = { { to[0], to[1] } };
     for (int odd = 0; odd < 2; odd++) {
         struct grid_run run = grid_run_of(&s.grid, y, odd);
         for (ptrdiff_t i = run.begin; i < run.end; i += LANES) {
@@ -166,9 +168,9 @@ ALWAYS_INLINE void divide_row(struct grid_system s, int y, struct field in, stru
 static void divide(const struct grid_system *system, int y, float *const *r, float *const *out)
 {
     if (system->components == 1)
-        divide_row(*system, y, field_of(r), field_of(out), 1);
+        divide_row(*system, y, r, out, 1);
     else
-        divide_row(*system, y, field_of(r), field_of(out), 2);
+        divide_row(*system, y, r, out, 2);
 }
 
 static void mix(float *out, float keep, const float *in, float gain, size_t count)

@@ -126,7 +126,7 @@ static void minimise(struct cutout *cut)
         cut->energy.model.weight = cut->energy.model.softness = 0.004F * cut->spread;
         solver.method = asked->method == SOLVER_FASTEST ? SOLVER_V_CYCLE : asked->method;
         solver.iterations = asked->iterations ? asked->iterations : 200;
-        solver.tolerance = asked->tolerance > 0 ? asked->tolerance : 5e-4;
+        solver.tolerance = asked->tolerance > 0 ? asked->tolerance : 0.05;
         converged = picture_energy_minimise(&cut->energy, &solver, 5);
     }
     check_converged(converged, asked);

@@ -12,6 +12,7 @@ const char *const solver_names[] = { "fastest", "jacobi",      "gauss-seidel",  
                                      NULL };
 
 enum { MAX_STALLS = 20 };
+#define ROUNDING 1e-12 /* of the square of b */
 
 int solver_iterations_like(enum solver_method method, int sweeps)
 {
@@ -141,9 +142,10 @@ bool grid_minimise(const struct grid_energy *energy, const struct solver *inner)
         bool last = round == energy->rounds;
         if (!last || watches)
             energy->linearise(energy->context, false);
+        double square = watches ? total_square(energy, true) : 0;
         if (watches && round == 0)
-            enough = pow(energy->tolerance, 2) * total_square(energy, false);
-        converged = watches && total_square(energy, true) <= enough;
+            enough = pow(energy->tolerance, 2) * square + ROUNDING * total_square(energy, false);
+        converged = watches && square <= enough;
         lap(trace, &since, true);
         if (trace) {
             double value = energy->linearise(energy->context, true);

@@ -52,7 +52,7 @@ struct grid_energy {
     double (*linearise)(void *context, bool measure);
     void *context;
     int rounds;       /* at most */
-    double tolerance; /* enough once the residual is this share of the first b; or 0 */
+    double tolerance; /* enough once the residual is this share of the first; or 0 */
 };
 
 /* Lagged diffusivity: each round linearises and runs `inner` on the result. With SOLVER_DESCENT

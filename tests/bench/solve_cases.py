@@ -33,7 +33,7 @@ def denoise(bench: Bench) -> None:
     from skimage.restoration import denoise_tv_chambolle
 
     def total_variation(image: Array) -> Array:
-        return (255 * denoise_tv_chambolle(image, 0.07) + 0.5).astype(np.uint8)  # type: ignore
+        return (255 * denoise_tv_chambolle(image, 0.07) + 0.5).astype(np.uint8)
 
     # The peers' strengths are those that score best on these pictures; ours are the defaults.
     bench.race_table()
@@ -63,7 +63,7 @@ def inpaint(bench: Bench) -> None:
     clean = read(picture)
     mask = np.zeros(clean.shape[:2], np.uint8)
     for y in range(50, 1024, 90):
-        cv2.putText(mask, "The quick brown fox jumps over the lazy dog " * 2, (5, y), 0, 1.2, 255, 3)
+        cv2.putText(mask, "The quick brown fox jumps over a lazy dog " * 2, (5, y), 0, 1.2, 255, 3)
     mask[mask > 0] = 255
     cv2.imwrite("mask.pgm", mask)
     cv2.imwrite("spoiled.ppm", np.maximum(clean, mask[..., None]))
