@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/mman.h>
 
 enum role {
     X,
@@ -99,6 +100,8 @@ struct parser {
     LIST(struct property) properties;
     int64_t vertex_count;
     LIST(struct corner) face;
+    uint32_t *last_uv, *last_normal; /* by vertex: the value that its last corner had, plus 1 */
+    const char *released;            /* a binary body's pages up to here have been given back */
 };
 
 static bool has_roles(const struct element *element, enum role first, int count)
@@ -288,18 +291,60 @@ static void add_vertex(const struct parser *parser, const struct element *elemen
         *LIST_ADD(builder->uvs) = (float)values[U + i];
 }
 
-static void add_face(const struct parser *parser, struct face_counts counts)
+/* Corners mostly repeat their vertex's values, which are then kept once. The face's own are the
+ * last in the list. Returns the list's new length. */
+ALWAYS_INLINE size_t share_values(const struct parser *parser, float *values, size_t length,
+                                  size_t width, uint32_t *last)
 {
-    size_t count = parser->face.count, first_uv = parser->builder->uvs.count / 2 - counts.uvs;
-    for (size_t i = 0; i < count && counts.uvs == count; i++)
-        parser->face.items[i].uv = (uint32_t)(first_uv + i);
-    for (size_t i = 0; i < count && counts.normals == count; i++) {
-        size_t index = parser->builder->normals.count / 3 - count + i;
-        const float *n = parser->builder->normals.items + 3 * index;
-        parser->face.items[i].normal = n[0] || n[1] || n[2] ? (uint32_t)index : NO_INDEX;
+    const float *own = values + length - parser->face.count * width;
+    length -= parser->face.count * width;
+    for (struct corner *corner = parser->face.items;
+         corner < parser->face.items + parser->face.count; corner++, own += width) {
+        uint32_t *known = &last[corner->vertex];
+        if (width == 3 && !own[0] && !own[1] && !own[2])
+            continue;
+        bool repeats = *known;
+        for (size_t i = 0; i < width && repeats; i++)
+            repeats = values[(*known - 1) * width + i] == own[i];
+        if (!repeats) {
+            memmove(values + length, own, width * sizeof *own);
+            *known = (uint32_t)((length += width) / width);
+        }
+        *(width == 3 ? &corner->normal : &corner->uv) = *known - 1;
     }
-    if (count >= 3) /* fewer make a line or a point */
-        builder_add_face(parser->builder, parser->face.items, count);
+    return length;
+}
+
+static void add_face(struct parser *parser, struct face_counts counts)
+{
+    struct mesh_builder *builder = parser->builder;
+    size_t count = parser->face.count;
+    if (count < 3) /* a line or a point */
+        return;
+    if (!parser->last_uv && (counts.uvs || counts.normals)) {
+        /* No file holds more vertices than bytes, whatever its header claims. */
+        if (parser->vertex_count > parser->file->end - parser->file->begin)
+            refuse_body(parser, "truncated: the data ends before the counts in the header are met");
+        parser->last_uv = xcalloc(2 * parser->vertex_count, sizeof *parser->last_uv);
+        parser->last_normal = parser->last_uv + parser->vertex_count;
+    }
+    if (counts.uvs == count)
+        builder->uvs.count =
+            share_values(parser, builder->uvs.items, builder->uvs.count, 2, parser->last_uv);
+    if (counts.normals == count)
+        builder->normals.count = share_values(parser, builder->normals.items,
+                                              builder->normals.count, 3, parser->last_normal);
+    builder_add_face(builder, parser->face.items, count);
+}
+
+/* A binary body is never looked at again, so the file and the mesh need not both fit in memory. */
+static void release_pages(struct parser *parser)
+{
+    enum { STEP = 1 << 22 };
+    if (!parser->released)
+        parser->released = parser->at + -(uintptr_t)parser->at % STEP;
+    for (; parser->at - parser->released >= STEP; parser->released += STEP)
+        madvise((void *)parser->released, STEP, MADV_DONTNEED);
 }
 
 static void read_items(struct parser *parser, const struct element *element)
@@ -323,6 +368,8 @@ static void read_items(struct parser *parser, const struct element *element)
             add_vertex(parser, element, values);
         else if (element->kind == FACES)
             add_face(parser, counts);
+        if (!parser->is_text)
+            release_pages(parser);
     }
 }
 
@@ -338,4 +385,5 @@ void ply_parse(const struct document *file, struct mesh_builder *builder)
     free(parser.elements.items);
     free(parser.properties.items);
     free(parser.face.items);
+    free(parser.last_uv);
 }

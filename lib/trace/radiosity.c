@@ -7,7 +7,7 @@
 #include "base/threads.h"
 #include "trace/radiosity_model.h"
 
-enum { MAX_PASSES = 24, NODES_IN_JOB = 32, NODES_IN_STEP = 1 << 13, SMOOTHING_PASSES = 2 };
+enum { MAX_PASSES = 24, NODES_IN_JOB = 32, NODES_IN_STEP = 1 << 13, SMOOTHING_PASSES = 6 };
 
 struct radiosity *radiosity_new(struct scene *scene, const struct radiosity_settings *settings)
 {
@@ -78,8 +78,10 @@ static bool interpolate_node(const struct radiosity *model, struct node *node)
                       *b = &model->nodes.items[node->parents[1]];
     if (gathered_light_jumps(model, node->parents, 4))
         return false;
-    for (int side = FRONT; side < SIDES; side++)
+    for (int side = FRONT; side < SIDES; side++) {
         node->gathered[side] = glms_vec3_center(a->gathered[side], b->gathered[side]);
+        node->noise[side] = (a->noise[side] + b->noise[side]) / 2;
+    }
     return true;
 }
 
@@ -107,15 +109,13 @@ static void smooth_gathered(struct radiosity *model, const corner_list *patches,
     struct node *nodes = model->nodes.items;
     vec3s(*changes)[SIDES] = xcalloc(node_count, sizeof *changes);
     uint32_t *degrees = xcalloc(node_count, sizeof *degrees);
-    float noise = 2 / sqrtf((float)model->settings.rays);
     for (size_t c = 0; c < 3 * patch_count; c++)
         degrees[patches[c / 3][c % 3]] += 2;
     for (size_t c = 0; c < 3 * patch_count; c++) {
         uint32_t a = patches[c / 3][c % 3], b = patches[c / 3][(c + 1) % 3];
         for (int side = FRONT; side < SIDES; side++) {
             vec3s step = glms_vec3_sub(nodes[b].gathered[side], nodes[a].gathered[side]);
-            float limit = noise * glms_vec3_max(glms_vec3_center(nodes[a].gathered[side],
-                                                                 nodes[b].gathered[side]));
+            float limit = 2.5F * hypotf(nodes[a].noise[side], nodes[b].noise[side]);
             float size = glms_vec3_max(glms_vec3_abs(step));
             float weight = size < limit ? (1 - size / limit * size / limit) * 0.8F /
                                               (float)MAX(degrees[a], degrees[b])

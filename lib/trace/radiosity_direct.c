@@ -317,10 +317,28 @@ vec3s sample_lights(const struct radiosity *model, vec3s place, vec3s normal, ui
         angle > 0 ? angle * (float)count * visibility(model, &at, *towards, distance) : 0);
 }
 
+/* About how far a smooth surface stands off its flat face. From the face itself, its neighbours
+ * would cast a ragged shadow where the light grazes. */
+static float bulge_at(const struct radiosity *model, const struct node *node)
+{
+    vec3s corners[3];
+    root_corners(model, node->root, corners);
+    float longest = 0, sine = 0;
+    for (int k = 0; k < 3; k++) {
+        longest = fmaxf(longest, glms_vec3_distance(corners[k], corners[(k + 1) % 3]));
+        sine = fmaxf(sine, glms_vec3_norm(glms_vec3_cross(corner_normal(model, node->root, k),
+                                                          model->roots[node->root].normal)));
+    }
+    return fminf(sine * triangle_area(corners) / longest, (float)model->settings.least_size);
+}
+
 void light_node(const struct radiosity *model, struct node *node)
 {
+    float bulge = bulge_at(model, node);
     for (int side = FRONT; side < SIDES; side++) {
-        struct receiver at = { node->place, glms_vec3_scale(node->normal, side_sign(side)),
+        struct receiver at = { glms_vec3_muladds(node->normal, bulge * side_sign(side),
+                                                 node->place),
+                               glms_vec3_scale(node->normal, side_sign(side)),
                                glms_vec3_scale(model->roots[node->root].normal, side_sign(side)) };
         vec3s sum = light_from_emitters(model, &at), towards;
         for (size_t i = 0; i < model->lamps.count; i++)

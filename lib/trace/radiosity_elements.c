@@ -316,7 +316,8 @@ void make_patches(struct radiosity *model)
     light_nodes(model, model->nodes.items, model->nodes.count);
 }
 
-bool lights_differ(const struct radiosity *model, vec3s a, vec3s b, vec3s beside, float tolerances)
+static bool lights_differ(const struct radiosity *model, vec3s a, vec3s b, vec3s beside,
+                          float tolerances)
 {
     float level = glms_vec3_max(beside) + model->level / 8;
     return glms_vec3_max(glms_vec3_abs(glms_vec3_sub(a, b))) >
@@ -356,7 +357,9 @@ bool gathered_light_jumps(const struct radiosity *model, const uint32_t nodes[2]
     for (int side = FRONT; side < SIDES; side++)
         jumps |= lights_differ(model, a->gathered[side], b->gathered[side],
                                glms_vec3_maxv(node_irradiance(a, side), node_irradiance(b, side)),
-                               tolerances);
+                               tolerances) &&
+                 glms_vec3_max(glms_vec3_abs(glms_vec3_sub(a->gathered[side], b->gathered[side]))) >
+                     2.5F * hypotf(a->noise[side], b->noise[side]);
     return jumps;
 }
 

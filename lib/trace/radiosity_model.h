@@ -25,6 +25,7 @@ struct node {
     uint32_t point, root;
     uint32_t parents[2]; /* the ends of the edge that it split, once patches are made */
     vec3s direct[SIDES], gathered[SIDES];
+    float noise[SIDES];   /* the standard error of what was gathered */
     vec3s caustic[SIDES]; /* from the lights by way of mirrors and glass */
 };
 
@@ -139,8 +140,7 @@ void make_patches(struct radiosity *model);
 bool refine_for_direct_light(struct radiosity *model);
 bool refine_for_gathered_light(struct radiosity *model);
 
-/* By more than this many tolerances of the irradiance `beside` them, or at two nodes. */
-bool lights_differ(const struct radiosity *model, vec3s a, vec3s b, vec3s beside, float tolerances);
+/* By more than its noise, and than this many tolerances of the irradiance at the two nodes. */
 bool gathered_light_jumps(const struct radiosity *model, const uint32_t nodes[2], float tolerances);
 
 vec3s triangle_middle(const vec3s corners[3]);

@@ -7,7 +7,7 @@
 #include "base/threads.h"
 #include "trace/radiosity_model.h"
 
-enum { ELEMENTS_IN_JOB = 256, PILOT_RAYS = 32, SKY_RAYS = 16, MAX_ROUNDS = 2000 };
+enum { ELEMENTS_IN_JOB = 256, PILOT_RAYS = 32, RUNS = 8, SKY_RAYS = 16, MAX_ROUNDS = 2000 };
 
 /* Of the light that is reflected a second time. Much of the first may go straight to the sky. */
 static const double LEFT_UNSHOT = 3e-4;
@@ -298,31 +298,48 @@ void transport_free(struct transport *transport)
         free(arrays[i]);
 }
 
-/* A side that seems to be inside a solid, and whose first rays find little, is spared the rest. */
+static vec3s gather_ray(const struct transport *transport, const struct node *node, int side,
+                        uint64_t key, int index, int *backs)
+{
+    const struct radiosity *model = transport->model;
+    vec3s face = glms_vec3_scale(model->roots[node->root].normal, side_sign(side));
+    float unit[2];
+    even_point(index, key, unit);
+    vec3s direction = cosine_direction(glms_vec3_scale(node->normal, side_sign(side)), unit);
+    direction = glms_vec3_dot(direction, face) < 0 ? mirrored(direction, face) : direction;
+    struct landing at =
+        follow_ray(model, &transport->tree, node->place, face, direction, key + index);
+    *backs += at.element != NO_HIT && at.side == BACK;
+    return at.element == NO_HIT
+               ? light_from_sky(model, &at)
+               : glms_vec3_mul(transport->radiosity[at.element][at.side], at.share);
+}
+
+/* Each run of rays covers the hemisphere by itself, so their spread tells the noise. A side that
+ * seems to be inside a solid, and whose first rays find little, is spared the rest. */
 void gather_node(const struct transport *transport, struct node *node, uint32_t number)
 {
     const struct radiosity *model = transport->model;
+    int run_length = MAX(model->settings.rays / RUNS, 1);
     for (int side = FRONT; side < SIDES; side++) {
-        vec3s normal = glms_vec3_scale(node->normal, side_sign(side)), sum = glms_vec3_zero();
-        vec3s face = glms_vec3_scale(model->roots[node->root].normal, side_sign(side));
         uint64_t key = random_key(random_key(model->settings.seed, 1 + side), number);
-        float unit[2];
+        vec3s sum = glms_vec3_zero(), runs[RUNS + 1] = { 0 };
         int count = 0, backs = 0;
         for (; count < model->settings.rays; count++) {
             bool is_hidden = side == BACK || 2 * backs > count;
             if (count == PILOT_RAYS && is_hidden &&
                 glms_vec3_max(sum) <= PILOT_RAYS * model->level / 200)
                 break;
-            even_point(count, key, unit);
-            vec3s direction = cosine_direction(normal, unit);
-            direction = glms_vec3_dot(direction, face) < 0 ? mirrored(direction, face) : direction;
-            struct landing at =
-                follow_ray(model, &transport->tree, node->place, face, direction, key + count);
-            backs += at.element != NO_HIT && at.side == BACK;
-            sum = glms_vec3_add(sum, light_from_sky(model, &at));
-            if (at.element != NO_HIT)
-                sum = glms_vec3_muladd(transport->radiosity[at.element][at.side], at.share, sum);
+            vec3s light = gather_ray(transport, node, side, key, count, &backs),
+                  *run = &runs[MIN(count / run_length, RUNS)];
+            sum = glms_vec3_add(sum, light);
+            *run = glms_vec3_muladds(light, 1 / (float)run_length, *run);
         }
         node->gathered[side] = glms_vec3_divs(sum, (float)count);
+        double squares = 0;
+        for (int r = 0; r < RUNS && count == model->settings.rays; r++)
+            squares +=
+                pow(glms_vec3_max(glms_vec3_abs(glms_vec3_sub(runs[r], node->gathered[side]))), 2);
+        node->noise[side] = (float)sqrt(squares / (RUNS * (RUNS - 1)));
     }
 }

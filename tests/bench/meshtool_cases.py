@@ -31,11 +31,12 @@ def gyroid_with_skimage() -> None:
                                 + faces.tobytes())
 
 
-def gyroid_error() -> str:
+def gyroid_error() -> float:
+    """The mean size of the formula at the vertices."""
     header, body = Path("out.ply").read_bytes().split(b"end_header\n", 1)
     count = int(header.split(b"element vertex ")[1].split()[0])
     points = np.frombuffer(body, "<f4", 3 * count).reshape(-1, 3).astype(float)
-    return f"mean residual {np.abs(gyroid(*points.T)).mean():.1e}"
+    return float(np.abs(gyroid(*points.T)).mean())
 
 
 def path_with_scipy() -> None:
@@ -76,14 +77,13 @@ def radiosity(bench: Bench) -> None:
     box = f"{bench.data}/models/cornell-box/cornell-box.obj"
     view = "--camera view.json --filter box"
     bench.shell("campath --eye 0,1,3.4 --target 0,1,0 --fov 42 --size 480x480 -o view.json")
-    bench.shell(f"raytrace {view} --size 120x120 --samples 1024 --bounces 30 {box} -o truth.pfm")
+    bench.shell(f"raytrace {view} --size 120x120 --samples 512 --bounces 30 {box} -o truth.pfm")
     truth = np.minimum(read("truth.pfm"), 1)
 
-    def error() -> str:
+    def error() -> float:
         """On blocks of 4x4 pixels, which hides three quarters of a path tracer's noise."""
         blocks = np.minimum(read("out.pfm").reshape(120, 4, 120, 4, 3).mean(axis=(1, 3)), 1)
-        return (f"mean {blocks.mean() / truth.mean() - 1:+.1%}, "
-                f"error {np.abs(blocks - truth).mean() / truth.mean():.1%}")
+        return float(np.abs(blocks - truth).mean() / truth.mean())
 
     bench.race_table()
     bench.race("Cornell box, solved and drawn at 480x480",
