@@ -129,8 +129,10 @@ static void write_vertex(const struct lattice *it, size_t column, size_t row)
     point_to_world(world, it->camera, point);
     for (int i = 0; i < 3; i++)
         mesh->positions[vertex][i] = (float)(world[i] - mesh->origin[i]);
-    for (int i = 0; it->picture && i < 3; i++)
-        mesh->colors[vertex][i] = fminf(fmaxf(color_at(it, column, row)[i], 0), 1);
+    for (int i = 0; it->picture && i < 3; i++) {
+        float level = color_at(it, column, row)[i];
+        mesh->colors[vertex][i] = level > 0 ? MIN(level, 1) : 0;
+    }
     if (!it->cloud->has_normals)
         return;
     double normal[3] = { 0 };

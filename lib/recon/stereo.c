@@ -73,42 +73,76 @@ static void look_at_level(struct flow_level *pair, const struct flow_frame frame
     }
 }
 
-/* Matches small copies of the views over most of their width, and pads the range that they show. */
-static void find_range(int range[2], struct flow_level pair, const struct flow_frame frames[2])
+/* The confirmed matches of small copies, over most of their width. */
+static struct stereo_search search_small(const int range[2], struct flow_level pair,
+                                         const struct flow_frame frames[2])
 {
-    enum { SMALL_WIDTH = 200 };
+    enum { SMALL_WIDTH = 200, LEAST_PATCH = 40 };
     const struct plane_pyramid *pyramid = frames->pyramids;
     int level = 0;
     while (level + 1 < pyramid->count && pyramid->levels[level].width > SMALL_WIDTH)
         level++;
     look_at_level(&pair, frames, level);
-    int width = pair.first[0]->width, reach = MIN(width, MAX_DISPARITIES);
+    int reach = MIN(pair.first[0]->width, MAX_DISPARITIES);
     struct stereo_search search = searches[FLOW_DEFAULT];
     search.pair = pair;
-    search.low = range[0] != OPEN_DISPARITY ? range[0] >> level : -reach / 4;
-    int high =
-        range[1] != OPEN_DISPARITY ? (range[1] >> level) + 1 : MAX(search.low, 0) + reach / 2;
+    search.low = range[0] != OPEN_DISPARITY ? CLAMP(range[0] >> level, -reach, reach) : -reach / 4;
+    int high = range[1] != OPEN_DISPARITY ? MAX((range[1] >> level) + 1, -reach)
+                                          : MAX(search.low, 0) + reach / 2;
     search.low = MIN(search.low, high - reach / 4);
     search.count = high - search.low + 1;
     search_disparities(&search);
-    drop_speckles(&(struct flow_field){ search.result, search.result }, 0.8F, 40);
+    drop_speckles(&(struct flow_field){ search.result, search.result }, 0.8F, LEAST_PATCH);
+    return search;
+}
+
+/* The full-size disparities that those show near these full-size rows, with some to spare. */
+static struct span range_near(const struct stereo_search *small, int top, int bottom)
+{
+    enum { SPARE_ROWS = 3 };
+    int level = small->pair.index, end = MIN((bottom >> level) + SPARE_ROWS, small->result.height);
     float least = INFINITY, most = -INFINITY;
-    for (int y = 0; y < search.result.height; y++) {
-        for (const float *at = plane_row(&search.result, y), *end = at + width; at < end; at++) {
+    for (int y = MAX((top >> level) - SPARE_ROWS, 0); y < end; y++) {
+        for (const float *at = plane_row(&small->result, y), *last = at + small->result.width;
+             at < last; at++) {
             least = *at < least ? *at : least;
             most = *at > most ? *at : most;
         }
     }
-    padded_plane_free(&search.result);
     if (least > most) {
-        least = (float)search.low;
-        most = (float)high;
+        least = (float)small->low;
+        most = (float)(small->low + small->count);
     }
-    float pad = 1 + 0.05F * (most - least), scale = (float)(1 << level);
-    if (range[0] == OPEN_DISPARITY)
-        range[0] = (int)floorf((least - pad) * scale);
-    if (range[1] == OPEN_DISPARITY)
-        range[1] = (int)ceilf((most + pad) * scale);
+    float spare = 1 + 0.05F * (most - least), scale = (float)(1 << level);
+    return (struct span){ (int)floorf((least - spare) * scale),
+                          (int)ceilf((most + spare) * scale) + 1 };
+}
+
+static void choose_range(struct stereo_search *search, const struct stereo_settings *settings,
+                         const struct flow_frame frames[2])
+{
+    int range[] = { settings->low, settings->high };
+    int last = frames->pyramids->levels->width - 1, height = frames->pyramids->levels->height;
+    if (range[0] == OPEN_DISPARITY && range[1] >= 0)
+        range[0] = 0;
+    if (range[0] == OPEN_DISPARITY || range[1] == OPEN_DISPARITY) {
+        struct stereo_search small = search_small(range, search->pair, frames);
+        struct span all = range_near(&small, 0, height);
+        range[0] = range[0] == OPEN_DISPARITY ? all.begin : range[0];
+        range[1] = range[1] == OPEN_DISPARITY ? all.end - 1 : range[1];
+        int rows = search->tile_rows, count = divide_up(height, rows);
+        struct span *bands =
+            settings->preset == FLOW_FAST ? frame_alloc(count * sizeof *bands) : NULL;
+        for (int i = 0; bands && i < count; i++)
+            bands[i] = range_near(&small, i * rows, (i + 1) * rows);
+        search->band_ranges = bands;
+        padded_plane_free(&small.result);
+    }
+    search->low = CLAMP(range[0], -last, last);
+    search->count = CLAMP(range[1], search->low, last) - search->low + 1;
+    if (search->count > MAX_DISPARITIES)
+        fail("disparities from %d to %d are more than the limit of %d; shrink the views",
+             search->low, search->low + search->count - 1, MAX_DISPARITIES);
 }
 
 /* Whether the views' slopes correlate once they are aligned. Chance and smoothing give a little. */
@@ -231,20 +265,11 @@ struct disparity find_disparity(struct source *left, struct source *right,
     }
     search.pair = pair_in_bytes(
         frames, (bool[]){ left->info.type == SAMPLE_U8, right->info.type == SAMPLE_U8 });
-    int range[] = { settings->low, settings->high }, last = left->info.width - 1;
-    if (range[0] == OPEN_DISPARITY && range[1] >= 0)
-        range[0] = 0;
-    if (range[0] == OPEN_DISPARITY || range[1] == OPEN_DISPARITY)
-        find_range(range, search.pair, frames);
-    search.low = CLAMP(range[0], -last, last);
-    search.count = CLAMP(range[1], search.low, last) - search.low + 1;
-    if (search.count > MAX_DISPARITIES)
-        fail("disparities from %d to %d are more than the limit of %d; shrink the views",
-             search.low, search.low + search.count - 1, MAX_DISPARITIES);
+    choose_range(&search, settings, frames);
     look_at_level(&search.pair, frames, 0);
     search_disparities(&search);
     struct disparity disparity = clean(&search, settings->preset);
-    disparity.found = last == 0 || views_agree(&search.pair, &disparity.values);
+    disparity.found = left->info.width == 1 || views_agree(&search.pair, &disparity.values);
     if (!disparity.found || settings->sparse || search.pair.first[0]->may_be_unknown)
         hide_unknown(&disparity, search.pair.first[0], settings->sparse);
     flow_frame_free(&frames[0]);

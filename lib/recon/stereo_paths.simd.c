@@ -48,36 +48,49 @@ ALWAYS_INLINE void extend_path(uint8_t *path, const uint8_t *costs, uint8_t *sum
     vstore_bytes(path + end + V, least);
 }
 
-/* V rows at a time are turned on their side, so that a vector holds a column. */
+/* Every disparity of a square of pixels. The far side's rows are too many streams for the
+ * processor to foresee. */
+static void turn_square(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from,
+                        ptrdiff_t from_stride, int count, bool reads_far)
+{
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)count * V; at += V) {
+        for (int i = 0; at % WIDEST == 0 && i < V; i++)
+            __builtin_prefetch((reads_far ? from + i * from_stride : to + i * to_stride) + at +
+                               2 * WIDEST);
+        transpose_bytes(to + at, to_stride, from + at, from_stride);
+    }
+}
+
+/* V rows at a time are turned on their side, so that a vector holds a column. The path from the
+ * left leaves its sums, still turned, in the place of the square's final ones. */
 static void sum_along_rows(const struct stereo_tile *tile, int top)
 {
     int count = tile->search->count,
         width = MIN(tile->width, tile->search->result.width - tile->left);
-    ptrdiff_t pixel = (ptrdiff_t)(count | 1) * V, padded = round_up(width, V);
-    uint8_t *costs = tile->work, *sums = costs + padded * pixel, *path = sums + padded * pixel;
-    uint8_t *gray = path + pixel + 3 * V;
+    ptrdiff_t pixel = (ptrdiff_t)(count | 1) * V;
+    uint8_t *square = tile->work, *path = square + V * pixel, *gray = path + pixel + 3 * V;
+    uint8_t *costs = gray + (tile->width + 1) * V;
     const uint8_t *from = tile->costs + (top - tile->reached.begin) * tile->row_bytes;
-    for (int x = 0; x < width; x += V) {
-        transpose_bytes(gray + x * V, V, feature_row(tile->views, GRAY_PLANE, top) + tile->left + x,
-                        tile->views->stride);
-        for (int d = 0; d < count; d++)
-            transpose_bytes(costs + x * pixel + d * V, pixel, from + x * count + d * V,
-                            tile->row_bytes);
-    }
-    for (int way = 1; way >= -1; way -= 2) {
-        begin_path(path, count);
-        for (int i = 0; i < width; i++) {
-            ptrdiff_t x = way > 0 ? i : width - 1 - i;
-            extend_path(path, costs + x * pixel, sums + x * pixel,
-                        (way > 0 ? costs : sums) + x * pixel,
-                        penalties_between(gray + x * V, gray + (x - way) * V), count);
-        }
-    }
     uint8_t *to = tile->sums + (top - tile->rows.begin) * tile->row_bytes;
-    for (int x = 0; x < width; x += V)
-        for (int d = 0; d < count; d++)
-            transpose_bytes(to + x * count + d * V, tile->row_bytes, sums + x * pixel + d * V,
-                            pixel);
+    begin_path(path, count);
+    for (ptrdiff_t left = 0; left < width; left += V) {
+        transpose_bytes(gray + left * V, V,
+                        feature_row(tile->views, GRAY_PLANE, top) + tile->left + left,
+                        tile->views->stride);
+        turn_square(costs + left * pixel, pixel, from + left * count, tile->row_bytes, count, true);
+        for (ptrdiff_t x = left; x < MIN(left + V, width); x++)
+            extend_path(path, costs + x * pixel, to + (x - left) * tile->row_bytes + left * count,
+                        costs + x * pixel, penalties_between(gray + x * V, gray + (x - 1) * V),
+                        count);
+    }
+    begin_path(path, count);
+    for (ptrdiff_t left = round_up(width, V) - V; left >= 0; left -= V) {
+        for (ptrdiff_t x = MIN(left + V, width) - 1; x >= left; x--)
+            extend_path(path, costs + x * pixel, square + (x - left) * pixel,
+                        to + (x - left) * tile->row_bytes + left * count,
+                        penalties_between(gray + x * V, gray + (x + 1) * V), count);
+        turn_square(to + left * count, tile->row_bytes, square, pixel, count, false);
+    }
 }
 
 static void sum_along_columns(const struct stereo_tile *tile, int way)
@@ -140,12 +153,12 @@ static void choose_left(float *out, int lanes, const uint8_t *sums, int count)
 {
     uint8_t least[V];
     uint16_t indices[V] = { 0 };
-    int sides[3][V] = { 0 };
+    int16_t sides[2][V] = { 0 };
     memset(least, UINT8_MAX, V);
     choose_run(least, indices, V, sums, V, (struct span){ 0, count });
     for (int i = 0; i < lanes; i++) {
         const uint8_t *at = sums + indices[i] * V + i;
-        int step = indices[i] > 0 && indices[i] < count - 1 ? V : 0;
+        int step = (indices[i] - 1U < (unsigned)MAX(count - 2, 0)) * V;
         sides[0][i] = at[-step] - *at;
         sides[1][i] = at[step] - *at;
     }

@@ -6,11 +6,10 @@
 
 enum { SIDE_MARGIN = WIDEST };
 
-/* Most is taken by two turned copies of a vector's worth of rows. */
+/* Most is taken by a turned copy of a vector's worth of rows. */
 static size_t work_bytes(int width, int count)
 {
-    return (size_t)2 * ISA_PICK(stereo_path_kernels)->vector_bytes * (width + 2 * WIDEST) *
-           (count + 2);
+    return (size_t)ISA_PICK(stereo_path_kernels)->vector_bytes * (width + 3 * WIDEST) * (count + 3);
 }
 
 static struct stereo_features
@@ -35,10 +34,21 @@ static void drop_disputed(const struct stereo_search *search, int y, const uint1
     }
 }
 
+static struct stereo_search narrowed(const struct stereo_search *whole, size_t top)
+{
+    struct stereo_search band = *whole;
+    if (whole->band_ranges) {
+        struct span range = whole->band_ranges[top / whole->tile_rows];
+        band.low = CLAMP(range.begin, whole->low, whole->low + whole->count - 1);
+        band.count = CLAMP(range.end, band.low + 1, whole->low + whole->count) - band.low;
+    }
+    return band;
+}
+
 static void search_band(void *context, size_t begin, size_t end)
 {
     enum { ROW_CELLS = 1 << 17 };
-    const struct stereo_search *search = context;
+    const struct stereo_search band = narrowed(context, begin), *search = &band;
     int width = search->result.width, height = search->result.height, radius = search->radius;
     int padded = round_up(width, WIDEST);
     int inner =

@@ -14,7 +14,8 @@ struct stereo_search {
     int radius;             /* of the block over which costs are averaged, or 0 */
     int paths;              /* none, or from the left, right, top, and if 4, the bottom */
     int tile_rows, margin;
-    struct padded_plane result; /* NaN where the two views disagree */
+    const struct span *band_ranges; /* NULL, or for each `tile_rows` the disparities worth trying */
+    struct padded_plane result;     /* NaN where the two views disagree */
 };
 
 enum {

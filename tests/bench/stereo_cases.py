@@ -91,7 +91,7 @@ def stereo_steps(bench: Bench) -> None:
 
     bench.race_table()
     bench.race("imgrectify, 741x497", f"imgrectify --stored -c rig.json {left} {right} -o out.ppm",
-               {"OpenCV": rectify}, 1)
+               {"OpenCV": rectify}, 2)
     bench.race("imgcloud, 741x497",
                f"imgcloud -d --fov 28 --baseline 1 {folder}/truth.pfm {left} -o out.ply",
                {"OpenCV and NumPy": cloud}, 2)
