@@ -322,7 +322,7 @@ def write_sponza(bench: Bench, frames: int) -> None:
 def sponza(bench: Bench) -> None:
     write_sponza(bench, 10)
     bench.shell("objrender sponza.json --region 1x1+0+0 --save-camera walk.json -o /dev/null")
-    bench.shell(f"objxform --normals smooth {bench.data}/models/sponza/sponza.obj -o normals.obj")
+    bench.shell(f"objxform --normals crease {bench.data}/models/sponza/sponza.obj -o normals.obj")
     parts = read_parts(Path("normals.obj"))
     bench.race_table()
     for title, shadows in ("trilinear", False), ("trilinear, filtered shadow map", True):
