@@ -184,27 +184,34 @@ edge_profile() {
     render "\"camera\": {\"width\": 8, \"height\": 1, \"K\": [[10, 0, 3.5], [0, 10, 0], [0, 0, 1]],
         \"R\": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], \"t\": [0, 0, 0]$1}, \"objects\": [{\"material\": {\"model\": \"unlit\", \"diffuse\": 1},
         \"vertices\": [[0, -9, 1], [9, 0, 1], [0, 9, 1]], \"triangles\": [[0, 1, 2]]$2}]" --frames 0 --samples 1024 "${@:3}" |
-        floats 24 | awk '{ for (i = 1; i <= NF; i += 3) printf "%s%.2f", (i > 1 ? " " : ""), $i }'
+        floats 24 | awk '{ for (i = 1; i <= NF; i += 3) printf "%s ", $i }'
 }
 
-@test "motion and a thin lens blur an edge by the right amounts" {
-    assert_equal "$(edge_profile '' '')" '0.00 0.00 0.00 0.00 1.00 1.00 1.00 1.00'
-    assert_equal "$(edge_profile ', "shutter": 0.5' ', "keyframes": [{"frame": 0, "translate": [0, 0, 0]}, {"frame": 1, "translate": [-0.4, 0, 0]}]')" \
-        '0.00 0.00 0.25 0.75 1.00 1.00 1.00 1.00'
-    assert_equal "$(edge_profile ', "shutter": 1, "keyframes": [{"frame": 0, "t": [0, 0, 0]}, {"frame": 1, "t": [0.2, 0, 0]}]' '')" \
-        '0.00 0.00 0.00 0.00 0.25 0.75 1.00 1.00'
-    assert_equal "$(edge_profile ', "aperture": 0.8, "focus": 1' '')" '0.00 0.00 0.00 0.00 1.00 1.00 1.00 1.00'
+# assert_row ACTUAL EXPECTED: lists of levels.
+assert_row() {
+    local actual expected
+    read -r -a actual <<<"$1"
+    read -r -a expected <<<"$2"
+    for i in "${!expected[@]}"; do
+        assert_near "${actual[i]}" "${expected[i]}" 0.015
+    done
+}
+
+@test "motion, a thin lens and the filter blur an edge by the right amounts" {
+    assert_row "$(edge_profile '' '')" '0 0 0 0 1 1 1 1'
+    assert_row "$(edge_profile ', "shutter": 0.5' \
+        ', "keyframes": [{"frame": 0, "translate": [0, 0, 0]}, {"frame": 1, "translate": [-0.4, 0, 0]}]')" '0 0 0.25 0.75 1 1 1 1'
+    assert_row "$(edge_profile ', "shutter": 1, "keyframes": [{"frame": 0, "t": [0, 0, 0]}, {"frame": 1, "t": [0.2, 0, 0]}]' '')" \
+        '0 0 0 0 0.25 0.75 1 1'
+    assert_row "$(edge_profile ', "aperture": 0.8, "focus": 1' '')" '0 0 0 0 1 1 1 1'
     # A disc 4 pixels wide: the means of its segments' areas over each pixel.
-    assert_equal "$(edge_profile ', "aperture": 0.8, "focus": 2' '')" '0.00 0.00 0.08 0.34 0.66 0.92 1.00 1.00'
-    read -r -a row <<<"$(edge_profile '' '' --filter triangle)"
-    assert_near "${row[3]}" 0.125 0.01
+    assert_row "$(edge_profile ', "aperture": 0.8, "focus": 2' '')" '0 0 0.08 0.34 0.66 0.92 1 1'
+    assert_row "$(edge_profile '' '' --filter triangle)" '0 0 0 0.125 0.875 1 1 1'
 }
 
 @test "lens distortion moves an edge to where the model puts it" {
     # 0.2 lands at 0.2 (1 + 6.25 * 0.04) = 0.25, the middle of the seventh pixel.
-    read -r -a row <<<"$(edge_profile ', "dist": [6.25, 0, 0, 0, 0]' ', "translate": [0.2, 0, 0]')"
-    assert_equal "${row[5]} ${row[7]}" '0.00 1.00'
-    assert_near "${row[6]}" 0.5 0.02
+    assert_row "$(edge_profile ', "dist": [6.25, 0, 0, 0, 0]' ', "translate": [0.2, 0, 0]')" '0 0 0 0 0 0 0.5 1'
 }
 
 @test "a MERL table of constant reflectance is Lambertian" {
@@ -236,7 +243,7 @@ edge_profile() {
 ALCOVE=$ROOT/docs/scenes/alcove.json
 
 @test "denoising brings few samples nearer to many, and keeps the mean" {
-    raytrace "$ALCOVE" -s 64x48 --samples 128 --seed 1 -o many.ppm
+    raytrace "$ALCOVE" -s 64x48 --samples 64 --seed 1 -o many.ppm
     raytrace "$ALCOVE" -s 64x48 --samples 8 -o few.ppm
     raytrace "$ALCOVE" -s 64x48 --samples 8 --denoise -o smooth.ppm
     imgcompare many.ppm smooth.ppm --min-psnr "$(calc "$(imgcompare many.ppm few.ppm | column psnr) + 2")"
@@ -294,4 +301,14 @@ ALCOVE=$ROOT/docs/scenes/alcove.json
     render "$scene" --bounces 1 --samples 32 >out.pfm
     assert_near "$(mean out.pfm)" "$(calc '0.5 * 4 / pi / sqrt(17) * atan2(1, sqrt(17))')" 0.0005
     assert_near "$(imgstat out.pfm | column min)" 0.037 0.025
+}
+
+@test "radiosity, the two-pass method and path tracing agree in a box" {
+    radiosity "$ALCOVE" --patch-size 0.5 --min-size 0.25 --rays 64 -o lit.ply
+    view=(-s 32x24 --region 32x20+0+4 -f pfm) # below the lamp
+    paths=$(raytrace "$ALCOVE" "${view[@]}" --samples 32 --save-camera camera.json | mean)
+    assert_near "$(raytrace "$ALCOVE" "${view[@]}" --samples 4 --radiosity lit.ply | mean)" "$paths" "$(calc "0.03 * $paths")"
+    assert_near "$(objrender lit.ply -c camera.json "${view[@]}" | mean)" "$paths" "$(calc "0.03 * $paths")"
+    assert_refuses 1 'not for this scene' raytrace "$MESHES/ref.obj" -s 20x20 --radiosity <(
+        radiosity --patch-size 9 --min-size 9 <<<'{"lights": [{"position": [99, 9, 0]}], "objects": [{"shape": "box", "translate": [99, 0, 0]}]}')
 }

@@ -4,7 +4,7 @@
 
 enum { PATH_SAMPLES = 256, WHITTED_SAMPLES = 64, PATH_BOUNCES = 32, WHITTED_BOUNCES = 10 };
 
-#define USUAL_NOISE 0.006
+#define USUAL_NOISE 0.01
 
 static int method = TRACE_PATH, bounces = -1;
 static double noise = NAN, seconds = NAN, clamp = NAN, ao_distance = NAN;
@@ -18,7 +18,7 @@ static const struct cli_option options[] = {
       "the most in a path; 1 is direct light only (default 32, or 10 for whitted)",
       CLI_INTEGER(&bounces, 0, MAX_BOUNCES) },
     { 0, "noise", "LEVEL",
-      "stop where the error is about this (default 0.6%, or 0 with --samples or --time)",
+      "stop where the error is about this (default 1%, or 0 with --samples or --time)",
       CLI_LEVEL(&noise, 0, 1) },
     { 't', "time", "SECONDS", "refine each frame for this long", CLI_REAL(&seconds, 0.001, 1e7) },
     { 0, "denoise", NULL, "smooth what noise is left, guided by albedo and normals",

@@ -21,6 +21,12 @@ static float divisor(const struct pixel_guide *guide, int channel)
     return guide->albedo[channel] + LEAST_ALBEDO;
 }
 
+static float error_of(const struct job *job, size_t pixel)
+{
+    const struct pixel_guide *guide = &job->guides[pixel];
+    return 3 * job->errors[pixel] / (divisor(guide, 0) + divisor(guide, 1) + divisor(guide, 2));
+}
+
 /* Leaves each pixel's squared error in the other set of planes. */
 static void split_row(void *context, int y)
 {
@@ -36,8 +42,10 @@ static void split_row(void *context, int y)
         }
         pass->guides[GUIDE_DISTANCE][at] = guide->distance;
         pass->guides[GUIDE_PRESENT][at] = 1;
-        float error =
-            3 * job->errors[pixel] / (divisor(guide, 0) + divisor(guide, 1) + divisor(guide, 2));
+        const float *normal = guide->normal;
+        float length = sqrtf(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+        pass->guides[GUIDE_MIXTURE][at] = fmaxf(length * (1 - length), 0);
+        float error = error_of(job, pixel);
         pass->to[NOISY_VARIANCE][at] = fminf(error * error, 1e30F);
     }
 }
@@ -66,15 +74,32 @@ static void measure_row(void *context, int y)
     }
 }
 
+/* A sparkle that found no like neighbours is held to the brightest of them, as far as its own
+ * error allows. */
+static float sparkle_gain(const struct job *job, ptrdiff_t at, size_t pixel)
+{
+    const struct denoise_pass *pass = &job->pass;
+    float own = 0, brightest = 0;
+    for (int k = 0; k < 9; k++) {
+        ptrdiff_t tap = at + (k / 3 - 1) * pass->stride + k % 3 - 1;
+        float level = pass->from[0][tap] + pass->from[1][tap] + pass->from[2][tap];
+        own = k == 4 ? level : own;
+        brightest = k == 4 ? brightest : MAX(brightest, level);
+    }
+    return own > brightest ? MAX(brightest, own - 3 * fabsf(error_of(job, pixel))) / own : 1;
+}
+
 static void join_row(void *context, int y)
 {
     const struct job *job = context;
     for (int x = 0; x < job->pass.width; x++) {
         size_t pixel = (size_t)y * job->pass.width + x;
+        ptrdiff_t at = y * job->pass.stride + x;
         const struct pixel_guide *guide = &job->guides[pixel];
+        float gain = sparkle_gain(job, at, pixel);
         for (int c = 0; c < 3; c++)
             job->pixels[pixel][c] =
-                job->pass.from[c][y * job->pass.stride + x] * divisor(guide, c) + guide->sharp[c];
+                job->pass.from[c][at] * gain * divisor(guide, c) + guide->sharp[c];
     }
 }
 

@@ -27,6 +27,8 @@ enum {
     GUIDE_NORMAL = 3,
     GUIDE_DISTANCE = 6,
     GUIDE_SLOPE,
+    GUIDE_MIXTURE, /* how far its samples disagree about the surface, as at an edge or out of focus
+                    */
     GUIDE_PRESENT,
     GUIDE_PLANES
 };

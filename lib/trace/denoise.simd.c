@@ -2,8 +2,10 @@
 
 #include "math/vector3_simd.h"
 
-#define BRIGHTNESS_DEVIATIONS 3.0F
+#define BRIGHTNESS_DEVIATIONS 3.5F
 #define NORMAL_SHARPNESS 48.0F
+#define MIXTURE_LENIENCE 60.0F
+#define FAR_APART 12.0F
 #define ALBEDO_SHARPNESS 12.0F
 
 ALWAYS_INLINE struct v3 load_three(float *const *planes, ptrdiff_t at)
@@ -33,7 +35,7 @@ static void filter_pixels(const struct denoise_pass *pass, ptrdiff_t at, int y)
     struct v3 own = load_three(pass->from, at), albedo = load_three(guides + GUIDE_ALBEDO, at);
     struct v3 normal = load_three(guides + GUIDE_NORMAL, at), sum = { 0 };
     vfloat distance = vload(guides[GUIDE_DISTANCE] + at), total = vsplat(1e-18F), variance = { 0 };
-    vfloat own_variance = smoothed_variance(pass, at);
+    vfloat own_variance = smoothed_variance(pass, at), mixture = vload(guides[GUIDE_MIXTURE] + at);
     vfloat per_distance = 1 / (vload(guides[GUIDE_SLOPE] + at) * (4.0F * (float)pass->step) +
                                2e-3F * distance + 1e-30F);
     for (int dy = -2; dy <= 2; dy++) {
@@ -48,11 +50,13 @@ static void filter_pixels(const struct denoise_pass *pass, ptrdiff_t at, int y)
                             ((own_variance + tap_variance) *
                                  (3 * BRIGHTNESS_DEVIATIONS * BRIGHTNESS_DEVIATIONS / 2) +
                              1e-30F);
+            vfloat apart =
+                NORMAL_SHARPNESS * square_distance(load_three(guides + GUIDE_NORMAL, tap), normal) +
+                ALBEDO_SHARPNESS * square_distance(load_three(guides + GUIDE_ALBEDO, tap), albedo) +
+                vmin(vabs(vload(guides[GUIDE_DISTANCE] + tap) - distance) * per_distance,
+                     vsplat(FAR_APART));
             unlike +=
-                NORMAL_SHARPNESS * square_distance(load_three(guides + GUIDE_NORMAL, tap), normal);
-            unlike +=
-                ALBEDO_SHARPNESS * square_distance(load_three(guides + GUIDE_ALBEDO, tap), albedo);
-            unlike += vabs(vload(guides[GUIDE_DISTANCE] + tap) - distance) * per_distance;
+                apart / (1 + MIXTURE_LENIENCE * (mixture + vload(guides[GUIDE_MIXTURE] + tap)));
             vfloat weight = vexp2_rough(vmax(-unlike, vsplat(-40))) *
                             vload(guides[GUIDE_PRESENT] + tap) * (spline[dy + 2] * spline[dx + 2]);
             weight = vselect(unlike < 30, weight, vsplat(0));

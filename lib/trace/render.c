@@ -9,7 +9,7 @@
 
 const char *const trace_method_names[] = { "path", "whitted", "cast", "ao", NULL };
 
-enum { FIRST_PASS_SAMPLES = 4, SURE_PATH_SAMPLES = 32 }; /* the latter, before noise is judged */
+enum { FIRST_PASS_SAMPLES = 4, SURE_PATH_SAMPLES = 16 }; /* the latter, before noise is judged */
 
 #define SURVEY_SHARE 0.3     /* rays from the sky for each path */
 #define PATHS_PER_SECOND 5e5 /* on a slow machine */
@@ -126,7 +126,7 @@ static struct sky_openings *survey_openings(const struct trace_job *job)
         return NULL;
     double paths =
         (double)job->film->width * job->film->height *
-        (settings->noise > 0 ? MIN(settings->samples, SURE_PATH_SAMPLES) : settings->samples);
+        (settings->noise > 0 ? MIN(settings->samples, 2 * SURE_PATH_SAMPLES) : settings->samples);
     if (settings->seconds > 0)
         paths = fmin(paths, PATHS_PER_SECOND * settings->seconds);
     return sky_openings_new(job, SURVEY_SHARE * paths);

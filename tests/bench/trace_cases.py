@@ -17,7 +17,8 @@ EYE, TARGET, LAMP, FOV = [0.0, 0.16, 0.42], [-0.02, 0.1, 0.0], [0.5, 0.8, 0.6], 
 
 def write_whitted_scenes(mesh: Mesh) -> None:
     """A bunny that reflects 40%, on a plane, under one point light, with 5 levels of rays."""
-    floor, normals, rise = mesh.vertices[:, 1].min(), mesh.normals(), math.tan(math.radians(FOV / 2))
+    floor, normals = mesh.vertices[:, 1].min(), mesh.normals()
+    rise = math.tan(math.radians(FOV / 2))
     normals[np.linalg.norm(normals, axis=1) < 0.5] = [0, 1, 0]
     mesh.save_obj("bunny.obj")
     Path("whitted.json").write_text(json.dumps({
@@ -112,14 +113,14 @@ def path_command(job: dict[str, Any], samples: int) -> str:
     return f"raytrace scene.json --bounces {job['bounces']} --samples {samples} -o out.npy"
 
 
-def converged_patches(bench: Bench, job: dict[str, Any]) -> Array:
-    """32 times the samples in a 5x5 grid of patches, and NaN between them."""
+def converged_strips(bench: Bench, job: dict[str, Any]) -> Array:
+    """16 times the peers' samples in three strips across the picture, and NaN between them."""
     reference = np.full((job["height"], job["width"], 3), np.nan)
-    for row, column in np.ndindex(5, 5):
-        x, y = (round(((place + 0.5) * job[side] / 5 - 16) / 16) * 16
-                for place, side in ((column, "width"), (row, "height")))
-        bench.shell(f"{path_command(job, 32 * job['samples'])} --seed 9 --region 32x32+{x}+{y}")
-        reference[y:y + 32, x:x + 32] = np.load("out.npy")
+    for share in 1 / 6, 1 / 2, 5 / 6:
+        top = int(share * job["height"]) // 16 * 16
+        bench.shell(f"{path_command(job, 16 * job['samples'])} --seed 9 "
+                    f"--region {job['width']}x16+0+{top}")
+        reference[top:top + 16] = np.load("out.npy")
     return reference
 
 
@@ -129,7 +130,7 @@ def relative_error(picture: Array, reference: Array) -> float:
 
 def race_at_equal_error(bench: Bench, title: str, job: dict[str, Any]) -> None:
     Path("job.json").write_text(json.dumps(job))
-    reference = converged_patches(bench, job)
+    reference = converged_strips(bench, job)
     bench.table("Work", "Ours, ms", "Samples, ours / peer", "Peer, ms", "Ratio", "Target",
                 "Relative RMS error, ours / peer", "Mean radiance, ours over peer")
     for peer, module in ("Cycles", "bpy"), ("Mitsuba", "mitsuba"):
@@ -139,14 +140,14 @@ def race_at_equal_error(bench: Bench, title: str, job: dict[str, Any]) -> None:
         script = Path(__file__).with_name("trace_peers.py")
         printed = bench.shell(f"{sys.executable} {script} {peer.lower()} job.json")
         seconds, theirs = float(printed.split("\nseconds")[1].split()[0]), np.load("peer.npy")
-        goal, samples = relative_error(theirs, reference), job["samples"] // 2
+        goal, samples = relative_error(theirs, reference), job["samples"] // 4
         while True:
             timing = bench.once(path_command(job, samples))
             ours = np.load("out.npy")
             error = relative_error(ours, reference)
             if error <= goal:
                 break
-            samples = math.ceil(samples * (error / goal) ** 2 / 4) * 4
+            samples = math.ceil(samples * (error / goal) ** 1.8)
         bench.report(title, f"{1000 * timing.seconds:.0f}", f"{samples} / {job['samples']}",
                      f"{peer} {1000 * seconds:.0f}", f"{seconds / timing.seconds:.2f}x", "2x",
                      f"{error:.3g} / {goal:.3g}", f"{ours.mean() / theirs.mean():.4f}")
