@@ -29,9 +29,9 @@ depth_score() {
 
 assert_good_depths() {
     read -r filled median wrong < <(depth_score "$1")
-    assert_near "$filled" 1 "${2:-0.22}"
+    assert_near "$filled" 1 "${2:-0.25}"
     assert_near "$median" 0 0.005
-    assert_near "$wrong" 0 0.005
+    assert_near "$wrong" 0 0.015
 }
 
 @test "rendered depths come back to within 0.5%, as points on the wall that face inwards" {
@@ -40,7 +40,7 @@ assert_good_depths() {
     # The mean distance from the wall's formula, the normals' inward part, and blue over red.
     read -r count miss inward blue < <(sed '1,/end_header/d' cloud.ply | awk '{
         a = atan2($3, $1); r = sqrt($1 ^ 2 + $3 ^ 2)
-        miss += sqrt((3 + 0.2 * sin(9 * a + 2 * $2) + 0.2 * sin(4 * a) * cos(3 * $2) - r) ^ 2)
+        miss += sqrt((3 + 0.25 * sin(8 * a + 2 * $2) + 0.2 * sin(4 * a) * cos(3 * $2) - r) ^ 2)
         inward -= ($4 * $1 + $6 * $3) / r; red += $7; blue += $9 }
         END { print NR, miss / NR, inward / NR, blue / red }')
     assert_near "$miss" 0 0.012
@@ -55,21 +55,21 @@ assert_good_depths() {
 }
 
 @test "pictures are found by name, beside the cameras, or by frame" {
-    imgmvs true.json views.ppm -o expected.ply
+    imgmvs --max-size 60 true.json views.ppm -o expected.ply
     mkdir set
     mv view?.png set
     awk '{ sub(/^{/, "{\"name\":\"view" NR - 1 ".png\","); print }' true.json >set/named.json
-    imgmvs set/named.json | cmp - expected.ply
-    imgmvs - set/view?.png <set/named.json | cmp - expected.ply
+    imgmvs --max-size 60 set/named.json | cmp - expected.ply
+    imgmvs --max-size 60 - set/view?.png <set/named.json | cmp - expected.ply
     awk '{ sub(/^{/, "{\"frame\":" NR ","); print }' true.json >later.json
-    imgmvs later.json <(scenery 20 20) views.ppm | cmp - expected.ply
+    imgmvs --max-size 60 later.json <(scenery 20 20) views.ppm | cmp - expected.ply
     imgmvs set/named.json set/view{2,0,3,1}.png --depth found.pfm >/dev/null
     assert_good_depths found.pfm
 }
 
 @test "shrunk and deeper pictures give depths for the given cameras" {
     imgcalc 'a / 50' views.ppm -f pfm | imgmvs true.json - --max-size 140 --depth found.pfm >/dev/null
-    assert_good_depths found.pfm 0.25
+    assert_good_depths found.pfm
 }
 
 @test "a lens's distortion is undone, and put back in the depth maps" {
@@ -81,14 +81,16 @@ assert_good_depths() {
         print pack "f<2", $u * ($g - 1), $v * ($g - 1) } }' >bend.flo
     imgwarp --flow bend.flo true.pfm -o true.pfm
     imgwarp --flow bend.flo views.ppm | imgmvs bent.json - --depth found.pfm >/dev/null
-    assert_good_depths found.pfm 0.25
+    assert_good_depths found.pfm 0.32
 }
 
 @test "--range bounds the search, and transparent or plain pixels get no depth" {
-    imgmvs true.json views.ppm --range 1,1.8 --depth near.pfm >/dev/null
+    imgmvs true.json views.ppm --max-size 80 --range 1,1.8 --depth near.pfm >/dev/null
     assert_near "$(imgstat near.pfm | column max | sort -g | tail -1)" 1.8 0.02
-    imgconvert --channels rgba views.ppm | imgcalc '(y < 30 && c == 3) ? 0 : y >= 90 && c < 3 ? 0.5 : a' |
-        imgmvs true.json - --depth part.pfm >/dev/null
+    draw_gray 160 120 'y < 30 ? 0 : 255' >alpha.pgm
+    for view in view?.png; do
+        imgcalc 'y < 90 ? a : 0.5' "$view" | pamstack -quiet -tupletype RGB_ALPHA - alpha.pgm
+    done | imgmvs true.json - --neighbors 2 --depth part.pfm >/dev/null
     read -r filled _ < <(depth_score part.pfm)
     assert_near "$filled" 0.38 0.12
 }

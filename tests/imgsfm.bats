@@ -58,6 +58,12 @@ focal_lengths() {
     assert_equal "$(focal_lengths shared.json | xargs -n 1 | uniq | wc -l)" 1
 }
 
+@test "one zoomed photo among many gets a lens of its own" {
+    ring_cameras 9 7 1.2 'i == 4 ? 170 : 140' >true.json
+    photograph true.json | imgsfm >found.json
+    assert_all_near "$(focal_lengths found.json)" "$(focal_lengths true.json)" 4
+}
+
 # with_exif MILLIMETRES: a JPEG that states this focal length for 35 mm film.
 with_exif() {
     imgconvert -f jpeg | perl -0777 -pe 'BEGIN { $tiff = pack "a2 v V v(v v V V)V v(v v V V)V",
@@ -94,13 +100,22 @@ with_exif() {
 }
 
 @test "closing a loop removes the drift" {
-    ring_cameras 36 10 >true.json
+    ring_cameras 40 9 >true.json
     photograph true.json | imgnoise --sigma 3/255 >loop.ppm
-    imgsfm --max 300 loop.ppm >closed.json
-    imgsfm --max 300 --no-loops loop.ppm >open.json
+    imgsfm --max 400 loop.ppm >closed.json
+    imgsfm --max 400 --no-loops loop.ppm >open.json
     closed=$(shape_miss closed.json true.json)
     assert_near "$closed" 0 0.025
     assert_near "$closed" 0 "$(shape_miss open.json true.json | awk '{ print $1 / 2 }')"
+}
+
+@test "a place that only looks the same closes no loop" {
+    cp "$BATS_FILE_TMPDIR"/wall.* .
+    scenery 750 280 >half.pgm
+    pamcat -lr half.pgm half.pgm | pnmtopng >wall.png
+    ring_cameras 27 9 >true.json
+    objrender --unlit --camera true.json wall.obj | imgsfm --max 400 >found.json
+    assert_near "$(shape_miss found.json true.json)" 0 0.1
 }
 
 @test "it names the images that it cannot place" {

@@ -3,12 +3,12 @@ load scenery
 
 # ring_wall: wall.obj, a rough ring of radius 3 whose texture nowhere repeats.
 ring_wall() {
-    scenery 1100 200 | pgmtoppm '#ffd0a0' | pnmtopng >wall.png
+    scenery 1500 280 | pgmtoppm '#ffd0a0' | pnmtopng >wall.png
     printf 'newmtl wall\nKd 1 1 1\nmap_Kd wall.png\n' >wall.mtl
     awk 'BEGIN { print "mtllib wall.mtl\nusemtl wall"; n = 120; m = 16
         for (j = 0; j <= m; j++) for (i = 0; i <= n; i++) {
             a = 2 * atan2(0, -1) * i / n; y = 3.6 * j / m - 1.8
-            r = 3 + 0.2 * sin(9 * a + 2 * y) + 0.2 * sin(4 * a) * cos(3 * y)
+            r = 3 + 0.25 * sin(8 * a + 2 * y) + 0.2 * sin(4 * a) * cos(3 * y)
             print "v", r * cos(a), y, r * sin(a); print "vt", i / n, j / m
             k = j * (n + 1) + i + 1
             if (i && j) printf "f %d/%d %d/%d %d/%d %d/%d\n", k, k, k - 1, k - 1,

@@ -60,9 +60,9 @@ void pack_descriptors(struct packed_descriptors packed[2], const struct feature_
     for (int i = 0; i < 2; i++) {
         const struct feature_set *set = i ? second : first;
         int pairs = divide_up(set->length, 2);
-        packed[i] =
-            (struct packed_descriptors){ xmalloc(set->count * pairs * 2 * sizeof(int16_t)),
-                                         xmalloc(set->count * sizeof(int32_t)), set->count, pairs };
+        packed[i] = (struct packed_descriptors){ xmalloc(set->count * pairs * 2 * sizeof(int16_t)),
+                                                 xmalloc(set->count * sizeof(int32_t)), set->count,
+                                                 pairs, false };
         parallel_ranges(set->count, 2048, pack_range,
                         &(struct packing){ set, &packed[i], center, (float)(1 / step) });
     }
@@ -71,7 +71,8 @@ void pack_descriptors(struct packed_descriptors packed[2], const struct feature_
 struct packed_descriptors pack_bytes(const uint8_t *bytes, size_t count, int length)
 {
     struct packed_descriptors packed = { xmalloc(count * length * sizeof(int16_t)),
-                                         xmalloc(count * sizeof(int32_t)), count, length / 2 };
+                                         xmalloc(count * sizeof(int32_t)), count, length / 2,
+                                         false };
     for (size_t i = 0; i < count; i++) {
         const uint8_t *restrict in = bytes + i * length;
         int16_t *restrict out = packed.values + i * length;

@@ -9,6 +9,9 @@ struct packed_descriptors {
     int32_t *half_norms;
     size_t count;
     int pairs;
+    /* Each value is instead two bytes below 128, and no descriptor is longer than 181. Such are
+     * compared twice as fast, but only with each other. */
+    bool bytes;
 };
 
 /* Both to one scale, which keeps small whole numbers exact. */

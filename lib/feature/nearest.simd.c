@@ -1,7 +1,7 @@
 /* Distances as a matrix product: a few queries at a time meet panels of transposed candidates. */
 #include "feature/nearest.h"
 
-#include "base/simd_dot.h"
+#include "base/simd_dot_bytes.h"
 
 enum { QUERIES = 4, COLUMNS = 2, PANEL = COLUMNS * LANES, CHUNK_BYTES = 128 << 10 };
 
@@ -48,6 +48,25 @@ static __attribute__((noinline)) void score_panel(vint scores[QUERIES][COLUMNS],
         scores[i / COLUMNS][i % COLUMNS] = sums[i / COLUMNS][i % COLUMNS];
 }
 
+static __attribute__((noinline)) void score_byte_panel(vint scores[QUERIES][COLUMNS],
+                                                       const vint *panel,
+                                                       const int16_t *const queries[QUERIES],
+                                                       size_t pairs)
+{
+    vint sums[QUERIES][COLUMNS] = { 0 };
+    for (size_t k = 0; k < pairs; k++)
+        UNROLLED_FOR (int q = 0; q < QUERIES; q++) {
+            int32_t four;
+            memcpy(&four, queries[q] + 2 * k, sizeof four);
+            UNROLLED_FOR (int c = 0; c < COLUMNS; c++)
+                sums[q][c] = vadd_byte_products(sums[q][c], panel[(k + 1) * COLUMNS + c],
+                                                (vint){ 0 } + four);
+        }
+    UNROLLED_FOR (int i = 0; i < QUERIES * COLUMNS; i++)
+        scores[i / COLUMNS][i % COLUMNS] =
+            panel[i % COLUMNS] + vtotal_of_bytes(sums[i / COLUMNS][i % COLUMNS]);
+}
+
 static void scan_chunk(struct nearest *out, struct selection queries, struct selection chunk,
                        const int32_t *panels)
 {
@@ -60,7 +79,8 @@ static void scan_chunk(struct nearest *out, struct selection queries, struct sel
                 queries.from->values + 2 * pairs * queries.indices[first + MIN(q, count - 1)];
         for (size_t at = 0; at < chunk.count; at += PANEL) {
             vint scores[QUERIES][COLUMNS];
-            score_panel(scores, (const vint *)(panels + at * (pairs + 1)), values, pairs);
+            (chunk.from->bytes ? score_byte_panel : score_panel)(
+                scores, (const vint *)(panels + at * (pairs + 1)), values, pairs);
             for (size_t q = 0; q < count; q++)
                 offer_lanes(&out[first + q], scores[q], chunk, at);
         }

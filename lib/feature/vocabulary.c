@@ -53,7 +53,7 @@ static struct buckets cluster(const struct node *node, int branches)
                                  random_bits(node->key, i) % spacing];
     struct packed_descriptors centers = { xmalloc(branches * length * sizeof(int16_t)),
                                           xmalloc(branches * sizeof(int32_t)), branches,
-                                          node->all->pairs };
+                                          node->all->pairs, false };
     for (int c = 0; c < branches; c++) {
         uint32_t pick = picks[c * samples.count / branches];
         memcpy(centers.values + c * length, node->all->values + pick * length,

@@ -146,6 +146,7 @@ void mvs_free(struct mvs *mvs)
         free(view->colors);
         free(view->gray);
         free(view->depths);
+        free(view->clear);
         free(view->normals);
         photo_free(&view->photo);
     }

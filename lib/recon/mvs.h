@@ -35,10 +35,12 @@ struct mvs_view {
     uint8_t *gray; /* 0 where nothing is seen */
     struct photo photo;
     int neighbors[MAX_MVS_NEIGHBORS], neighbor_count; /* the best first */
-    double near, far;                                 /* about where its surfaces lie */
-    float *depths;                                    /* 0 where unknown */
-    int8_t (*normals)[3];                             /* in the camera's axes, times 127 */
-    size_t known;                                     /* how many depths pass the check */
+    bool matched;     /* false if its neighbours and depths had to be guessed from the cameras */
+    double near, far; /* about where its surfaces lie */
+    float *depths;    /* 0 where unknown */
+    int8_t (*normals)[3]; /* in the camera's axes, times 127 */
+    bool *clear;          /* another picture looks very like it there */
+    size_t known;         /* how many depths pass the check */
 };
 
 struct mvs {

@@ -19,8 +19,13 @@ static double angle_worth(double angle)
     return fmin(narrow * narrow, 1) / (1 + wide * wide * wide * wide);
 }
 
+struct place {
+    double at[3];
+};
+
 struct depths {
     LIST(float) list;
+    LIST(struct place) points;
 };
 
 static float match_worth(struct depths *depths, const struct mvs_view *view,
@@ -40,13 +45,32 @@ static float match_worth(struct depths *depths, const struct mvs_view *view,
             continue;
         double angle = parallax_angle(&view->camera, &other->camera, point);
         worth += angle_worth(angle);
-        if (angle > 0.3 * DEGREES)
-            *LIST_ADD(depths->list) = (float)(dot3(view->camera.R[2], point) + view->camera.t[2]);
+        if (angle < 0.3 * DEGREES)
+            continue;
+        *LIST_ADD(depths->list) = (float)(dot3(view->camera.R[2], point) + view->camera.t[2]);
+        *LIST_ADD(depths->points) = (struct place){ { point[0], point[1], point[2] } };
     }
     free(matches.pairs);
     bool enough = depths->list.count - first >= (size_t)MAX(LEAST_MATCHES, matches.count / 5);
-    depths->list.count = enough ? depths->list.count : first;
+    depths->points.count = depths->list.count = enough ? depths->list.count : first;
     return enough ? (float)worth : 0;
+}
+
+/* Windows still match at angles where features do not, so having the scene in sight counts too. */
+static float sight_worth(const struct depths *depths, const struct camera *own,
+                         const struct camera *other)
+{
+    enum { SAMPLES = 50 };
+    double worth = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        const double *point = depths->points.items[i * depths->points.count / SAMPLES].at;
+        double pixel[2], angle = parallax_angle(own, other, point);
+        if (project_point(other, point, pixel) > 0 && pixel[0] > 0 && pixel[1] > 0 &&
+            pixel[0] < other->width && pixel[1] < other->height && angle > 1 * DEGREES &&
+            angle < 70 * DEGREES)
+            worth += angle_worth(angle);
+    }
+    return (float)(0.2 * worth);
 }
 
 static double baseline(const struct camera *a, const struct camera *b)
@@ -88,7 +112,11 @@ static void choose_for_view(void *context, int index)
     struct depths depths = { 0 };
     for (int i = 0; i < count; i++)
         worths[i] = match_worth(&depths, view, &mvs->views.items[candidates[i]]);
-    if (depths.list.count) {
+    view->matched = depths.list.count > 0;
+    if (view->matched) {
+        for (int i = 0; i < count; i++)
+            worths[i] +=
+                sight_worth(&depths, &view->camera, &mvs->views.items[candidates[i]].camera);
         view->near = 0.8 * quantile_of(depths.list.items, depths.list.count, 0.02);
         view->far = 1.3 * quantile_of(depths.list.items, depths.list.count, 0.98);
     } else if (count) { /* as with a texture that repeats */
@@ -101,6 +129,7 @@ static void choose_for_view(void *context, int index)
     for (int i = 0; i < view->neighbor_count; i++)
         view->neighbors[i] = candidates[view->neighbors[i]];
     free(depths.list.items);
+    free(depths.points.items);
 }
 
 void mvs_choose_neighbors(struct mvs *mvs)

@@ -6,7 +6,8 @@
 #include "math/matrix3.h"
 
 enum { COARSEST_SIDE = 200, FIRST_ROUNDS = 6, MIDDLE_ROUNDS = 2, LAST_ROUNDS = 1 };
-#define MOST_MISMATCH 0.75F /* of the best source */
+#define MOST_MISMATCH 0.9F /* of the best source */
+#define CLEAR_MISMATCH 0.75F
 
 struct search {
     const struct mvs *mvs;
@@ -209,6 +210,7 @@ static void keep_rows(void *context, size_t begin, size_t end)
                                depth + (K[0][2] - x) * across + (K[1][2] - y) * down };
             double gain = -INT8_MAX / sqrt(dot3(away, away));
             size_t at = (size_t)y * level->gray.width + x;
+            search->view->clear[at] = plane_row(&level->mismatch, y)[x] < CLEAR_MISMATCH;
             search->view->depths[at] = (float)(1 / depth);
             for (int i = 0; i < 3; i++)
                 search->view->normals[at][i] = (int8_t)lrint(gain * away[i]);
@@ -221,6 +223,7 @@ void mvs_search_depths(struct mvs *mvs, int view)
     const struct camera *camera = &search.view->camera;
     search.view->depths = xcalloc((size_t)camera->width * camera->height, sizeof(float));
     search.view->normals = xcalloc((size_t)camera->width * camera->height, 3);
+    search.view->clear = xcalloc((size_t)camera->width * camera->height, sizeof(bool));
     search.source_count = MIN(search.view->neighbor_count, mvs->settings.sources);
     if (!search.source_count)
         return;

@@ -23,6 +23,7 @@ struct patch_level {
     struct padded_plane coarse;    /* the level before's inverse depth, if there is one */
     struct patch_source sources[MAX_MVS_SOURCES];
     int source_count;
+
     float focal;
     float pixel_step; /* the change of inverse depth that moves a typical source by one pixel */
     float likely[2];  /* the inverse depths between which random planes are drawn */

@@ -6,13 +6,14 @@
 #include "base/simd_gather.h"
 
 enum { SIDE = 5, SAMPLES = SIDE * SIDE, FRACTION = 128 };
-static const int OFFSETS[SIDE] = { -4, -2, 0, 2, 4 };
+static const int OFFSETS[SIDE] = { -3, -1, 0, 1, 3 }; /* of a window's rows and columns */
 
-#define NOISE 0.5F          /* variance, in grey levels, that is no texture */
-#define EDGE_CONTRAST 16.0F /* that halves a sample's weight */
-#define SOFTNESS 0.5F       /* the lack of correlation at which a view counts as half hidden */
-#define STEEPEST 8.0F       /* tangent of the angle at which a plane is seen */
-#define LOYALTY 0.02F       /* for each pixel's step from the level before, up to two */
+#define NOISE 0.5F         /* variance, in grey levels, that is no texture */
+#define EDGE_CONTRAST 5.0F /* that halves a sample's weight */
+#define LEAST_SAMPLES 8.0F /* the sum of a window's weights */
+#define SOFTNESS 0.25F     /* the lack of correlation at which a view counts as half hidden */
+#define STEEPEST 8.0F      /* tangent of the angle at which a plane is seen */
+#define LOYALTY 0.008F     /* for each pixel's step from the level before, up to two */
 
 struct plane {
     vfloat parts[PLANE_PARTS];
@@ -30,20 +31,29 @@ struct run {
     uint32_t draws;
 };
 
-/* Samples that differ from the centre count for less, since they may lie on another surface. */
+/* Samples that differ from the centre count for less, since they may lie on another surface. Where
+ * that leaves too few, the texture is just strong, and the rule is eased. */
 static void load_window(struct run *run)
 {
     const struct padded_plane *gray = &run->level->gray;
+
     vfloat center = vload(gray->origin + run->at), total = { 0 }, mean = { 0 };
     for (int i = 0; i < SAMPLES; i++) {
         vfloat value =
             vload(gray->origin + run->at + OFFSETS[i / SIDE] * gray->stride + OFFSETS[i % SIDE]);
-        vfloat contrast = (value - center) * (1 / EDGE_CONTRAST);
-        run->weights[i] = vselect(value > 0, 1 / (1 + contrast * contrast), vsplat(1e-6F));
+        vfloat halvings = vmin(vabs(value - center) * (1 / EDGE_CONTRAST), vsplat(40));
+        run->weights[i] = vexp2_rough(-vselect(value > 0, halvings, vsplat(60)));
         run->weighted[i] = value;
         total += run->weights[i];
-        mean += run->weights[i] * value;
     }
+    for (int easing = 0; easing < 3 && vmask_bits(total < LEAST_SAMPLES); easing++) {
+        vint few = total < LEAST_SAMPLES;
+        total = vsplat(0);
+        for (int i = 0; i < SAMPLES; i++)
+            total += run->weights[i] = vselect(few, vsqrt(run->weights[i]), run->weights[i]);
+    }
+    for (int i = 0; i < SAMPLES; i++)
+        mean += run->weights[i] * run->weighted[i];
     total = 1 / total;
     mean *= total;
     run->variance = vsplat(0);
@@ -110,6 +120,7 @@ static vfloat view_mismatch(const struct run *run, const struct patch_source *so
     if (!vmask_bits(seen))
         return vsplat(1);
     vfloat mean = { 0 }, square = { 0 }, product = { 0 };
+
     for (int row = 0; row < SIDE; row++) {
         vint u = fixed[0][0] + OFFSETS[row] * fixed[0][2],
              v = fixed[1][0] + OFFSETS[row] * fixed[1][2];

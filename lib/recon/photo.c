@@ -57,6 +57,7 @@ struct photo photo_describe(struct source *picture, int most_points, bool coarse
     photo.points = xcalloc(set.count + 1, sizeof *photo.points);
     photo.descriptors = xmalloc(set.count * sizeof *photo.descriptors);
     photo.owners = xmalloc(set.count * sizeof *photo.owners);
+    photo.half_norms = xmalloc(set.count * sizeof *photo.half_norms);
     photo.descriptor_count = (int)set.count;
     for (size_t i = 0; i < set.count; i++) {
         const struct feature *found = &set.points[i];
@@ -64,7 +65,11 @@ struct photo photo_describe(struct source *picture, int most_points, bool coarse
             add_point(&photo, found, picture);
         photo.owners[i] = photo.point_count - 1;
         samples()->from_floats(photo.descriptors[i], feature_descriptor(&set, i), SIFT_LENGTH,
-                               SAMPLE_U8, 1, UINT8_MAX);
+                               SAMPLE_U8, 1 / 3.0F, INT8_MAX);
+        int32_t norm = 0;
+        for (int k = 0; k < SIFT_LENGTH; k++)
+            norm += photo.descriptors[i][k] * photo.descriptors[i][k];
+        photo.half_norms[i] = norm / 2;
     }
     feature_set_free(&set);
     return photo;
@@ -73,8 +78,10 @@ struct photo photo_describe(struct source *picture, int most_points, bool coarse
 void photo_drop_descriptors(struct photo *photo)
 {
     free(photo->descriptors);
+    free(photo->half_norms);
     free(photo->owners);
     photo->descriptors = NULL;
+    photo->half_norms = NULL;
     photo->owners = NULL;
     photo->descriptor_count = 0;
 }
@@ -85,14 +92,17 @@ void photo_free(struct photo *photo)
     free(photo->points);
 }
 
+static struct packed_descriptors strongest(const struct photo *photo, int most)
+{
+    return (struct packed_descriptors){ (int16_t *)photo->descriptors, photo->half_norms,
+                                        MIN(photo->descriptor_count, most), SIFT_LENGTH / 4, true };
+}
+
 struct photo_matches photo_match(const struct photo *a, const struct photo *b, int most)
 {
     if (a->descriptor_count < 2 || b->descriptor_count < 2)
         return (struct photo_matches){ 0 };
-    struct packed_descriptors packed[2] = {
-        pack_bytes(*a->descriptors, MIN(a->descriptor_count, most), SIFT_LENGTH),
-        pack_bytes(*b->descriptors, MIN(b->descriptor_count, most), SIFT_LENGTH)
-    };
+    struct packed_descriptors packed[2] = { strongest(a, most), strongest(b, most) };
     struct matches found =
         match_packed(packed, &(struct match_settings){ .ratio = 0.8, .one_way = true });
     struct photo_matches matches = { xmalloc(found.count * sizeof *matches.pairs), 0 };
@@ -106,7 +116,5 @@ struct photo_matches photo_match(const struct photo *a, const struct photo *b, i
     }
     free(used);
     free(found.items);
-    packed_descriptors_free(&packed[0]);
-    packed_descriptors_free(&packed[1]);
     return matches;
 }

@@ -15,8 +15,9 @@ struct photo {
     double pixel; /* the size of the finest detail that was searched */
     struct keypoint *points;
     int point_count;
-    uint8_t (*descriptors)[SIFT_LENGTH]; /* strongest first */
-    int *owners;                         /* their points: one may have several directions */
+    uint8_t (*descriptors)[SIFT_LENGTH]; /* strongest first; a third of SIFT's usual size */
+    int32_t *half_norms;
+    int *owners; /* their points: one may have several directions */
     int descriptor_count;
 };
 

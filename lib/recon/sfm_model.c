@@ -4,6 +4,7 @@
 #include "geometry/triangulate.h"
 #include "math/ranking.h"
 
+#include <limits.h>
 #include <math.h>
 
 static void *copy_of(const void *block, size_t bytes)
@@ -20,6 +21,7 @@ struct sfm_model sfm_model_new(const struct sfm_graph *graph, bool own_lenses)
                                .point_of = memset(xmalloc(bytes), -1, bytes),
                                .next = memset(xmalloc(bytes), -1, bytes),
                                .own_lenses = own_lenses,
+                               .strongest = INT_MAX,
                                .least_angle = USUAL_LEAST_ANGLE,
                                .noise = 0.5 };
     for (int v = 0; v < graph->view_count; v++)

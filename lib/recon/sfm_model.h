@@ -37,6 +37,7 @@ struct sfm_model {
     int placed_count;
     LIST(struct model_point) points;
     int *point_of, *next; /* by feature; -1 for none */
+    int strongest;        /* how many of each view's keypoints may start a point */
     double least_angle;   /* in radians, between the rays that start a point */
     bool own_lenses;      /* all views have */
     bool uses_late_links;
@@ -111,10 +112,11 @@ struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *
 
 /* sfm_grow.c */
 void sfm_grow(struct sfm_model *model);
-/* Gives a lens of its own to each view that fits far better with another focal length.
- * `freed` is the model as adjusted with a lens for each view. Returns how many. */
-int sfm_refocus(struct sfm_model *model, const struct sfm_model *freed);
 void sfm_place_frames(struct sfm_model *model);
+
+/* sfm_refocus.c. Gives a lens of its own to each view that fits far better with another focal
+ * length. `freed` is the model as adjusted with a lens for each view. Returns how many. */
+int sfm_refocus(struct sfm_model *model, const struct sfm_model *freed);
 
 /* sfm_loops.c: whether any was closed */
 bool sfm_close_loops(struct sfm_model *model);

@@ -6,7 +6,15 @@
 #include "math/matrix3.h"
 #include "math/ranking.h"
 
-enum { TRIAL_VIEWS = 4, LEAST_POINTS = 16, PAIRS_TRIED = 12, MOST_TRIALS = 1500 };
+#include <limits.h>
+
+enum {
+    TRIAL_VIEWS = 4,
+    TRIAL_MATCHES = 400,
+    LEAST_POINTS = 16,
+    PAIRS_TRIED = 12,
+    MOST_TRIALS = 1500
+};
 
 static const double FOCAL_GUESSES[] = { 1, 0.5, 2.2, 5 }; /* times the usual one */
 
@@ -35,7 +43,7 @@ static void grow_trial(struct trial *trial, const struct sfm_link *link, const s
     sfm_weave_link(model, link, 1.5 * MOST_ERROR);
     sfm_adjust(model, ADJUST_ROUGHLY);
     sfm_prune(model, MOST_ERROR);
-    if (model->points.count < (size_t)MAX(LEAST_POINTS, link->inliers / 4))
+    if (model->points.count < (size_t)MAX(LEAST_POINTS, MIN(link->inliers, TRIAL_MATCHES) / 4))
         return;
     sfm_grow(model);
     trial->score = sfm_score(model, 1);
@@ -73,6 +81,8 @@ static void try_focal(void *context, int guess)
         struct trial *trial = &job->trials[guess][reading];
         trial->model = sfm_model_new(job->graph, job->own_lenses);
         trial->model.uses_late_links = link->late;
+        trial->model.strongest = (int)((double)sfm->views.items[link->views[0]].photo.point_count *
+                                       TRIAL_MATCHES / link->inliers);
         trial->model.least_angle = TINY_ANGLE; /* or the reading with the widest angles would win */
         for (int view = 0; view < job->graph->view_count; view++)
             trial->model.views[view].barred = !job->joins[view];
@@ -153,5 +163,7 @@ struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *
     best.model.least_angle = USUAL_LEAST_ANGLE;
     for (int view = 0; view < graph->view_count; view++)
         best.model.views[view].barred = false;
+    best.model.strongest = INT_MAX;
+    sfm_weave(&best.model, -1, MOST_ERROR);
     return best.model;
 }

@@ -127,6 +127,8 @@ static void weave_matches(struct sfm_model *model, const struct sfm_link *link, 
                           double most_error)
 {
     for (int i = 0; i < link->matches.count; i++) {
+        if (!ends && link->matches.pairs[i][0] >= model->strongest)
+            continue;
         int f = link_feature(model, link, i, 0), g = link_feature(model, link, i, 1);
         int a = model->point_of[f], b = model->point_of[g];
         if ((a >= 0) + (b >= 0) == ends && (a != b || a < 0))
