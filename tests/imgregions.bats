@@ -78,6 +78,11 @@ list() {
     assert_equal "$(column area <table | paste -s -d + | add_up)" "$(list area in.pgm | tr ' ' + | add_up)"
 }
 
+@test "--split works within each label of a map that has no background" {
+    draw_gray 70 40 "1 + ($(disc 20 20 14) || $(disc 46 20 14))" >in.pgm
+    assert_equal "$(imgregions --split -f tsv in.pgm | awk '$14 == 2 { print int($3 + 0.5) }' | xargs)" '20 46'
+}
+
 add_up() {
     echo $(($(cat)))
 }

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "io/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 /* Quoted as spreadsheets and CSV readers expect, where the text would break its row. */
@@ -39,6 +38,26 @@ static void begin_cell(struct table_writer *table)
         output_write(table->out, "\t", 1);
 }
 
+/* A whole cell of count / 10^decimals in one write, since printf would be most of a long table's
+ * time. */
+static void write_decimal(struct table_writer *table, int64_t count, int decimals)
+{
+    char text[32], *end = text + sizeof text, *at = end;
+    uint64_t rest = count < 0 ? -(uint64_t)count : (uint64_t)count;
+    for (int digit = 0; rest || digit <= decimals; digit++, rest /= 10) {
+        if (digit && digit == decimals)
+            *--at = '.';
+        *--at = (char)('0' + rest % 10);
+    }
+    if (count < 0)
+        *--at = '-';
+    if (table->format == TABLE_TSV && table->next_column)
+        *--at = '\t';
+    else
+        begin_cell(table);
+    output_write(table->out, at, end - at);
+}
+
 static void end_cell(struct table_writer *table)
 {
     if (table->columns[++table->next_column])
@@ -59,8 +78,7 @@ void table_put_text(struct table_writer *table, const char *text)
 
 void table_put_integer(struct table_writer *table, int64_t value)
 {
-    begin_cell(table);
-    output_printf(table->out, "%" PRId64, value);
+    write_decimal(table, value, 0);
     end_cell(table);
 }
 
@@ -81,10 +99,7 @@ void table_put_fixed(struct table_writer *table, double value, int decimals)
         table_put_real(table, value, 17);
         return;
     }
-    long long unit = units[decimals], count = llrint(value * (double)unit);
-    begin_cell(table);
-    output_printf(table->out, "%s%lld.%0*lld", count < 0 ? "-" : "", llabs(count) / unit, decimals,
-                  llabs(count) % unit);
+    write_decimal(table, llrint(value * (double)units[decimals]), decimals);
     end_cell(table);
 }
 
@@ -96,7 +111,7 @@ void table_put_image(struct table_writer *table, const char *name, long frame)
     }
     /* "./" names the same file, and keeps a name from passing for a formula or a frame number. */
     bool misleads = strchr("=+-@", name[0]) || !name[strspn(name, "0123456789")];
-    char *path = xprintf("%s%s", misleads && table->format == TABLE_TSV ? "./" : "", name);
-    table_put_text(table, path);
+    char *path = misleads && table->format == TABLE_TSV ? xprintf("./%s", name) : NULL;
+    table_put_text(table, path ? path : name);
     free(path);
 }

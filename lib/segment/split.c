@@ -1,31 +1,90 @@
+/* Only objects that may have a neck are copied to a sheet, whose distance transform is then
+ * flooded. So the time follows their area, not the picture's. */
 #include "segment/split.h"
 
 #include "segment/basins.h"
+#include "segment/components.h"
 #include "segment/distance.h"
+#include "segment/measures.h"
 #include "segment/sets.h"
 
 #include <math.h>
 
-#define CLIFF 100.0F
 #define PIXEL_NOISE 1.25F /* how much distance varies along a bar of even width */
 #define LEAST_SHARE 0.15F /* a part that is thinner than this, beside the other, is only a bump */
+#define CLIFF 100.0F      /* the background's height, too steep for it to drain into objects */
 
-/* Pixels of an object that do not have another object to their right or below. */
-static void interior_band(const struct source *self, struct span rows)
+struct sheet {
+    struct runs objects; /* each with a label of its own */
+    int32_t count;
+    struct place {
+        bool wanted;
+        int dx, dy;
+    } * places;
+    int width, height;
+    bool crowded; /* the objects lie as in the picture, where they may touch */
+};
+
+/* On shelves, a pixel apart. An object that fills the ellipse of its moments has no neck. */
+static struct sheet lay_out(const struct runs *map, double neck)
 {
-    const float *zones = self->state;
-    int width = self->info.width;
-    for (int y = rows.begin; y < rows.end; y++) {
-        const float *own = zones + (size_t)y * width;
-        const float *below = y + 1 < self->info.height ? own + width : own;
-        uint8_t *restrict out = self->row[y];
-        for (int x = 0; x < width; x++)
-            out[x] = (own[x] != 0) & ((below[x] == own[x]) | (below[x] == 0)) &
-                     ((own[x + 1] == own[x]) | (own[x + 1] == 0) | (x + 1 == width));
+    struct components pieces = find_components(map, true);
+    struct sheet sheet = { runs_relabelled(map, pieces.of_run),
+                           pieces.count,
+                           frame_alloc((pieces.count + 1) * sizeof *sheet.places),
+                           map->width + 2,
+                           2,
+                           false };
+    const struct measures *all = measure_objects(&sheet.objects, pieces.count);
+    int64_t bottom = 2;
+    for (int32_t i = 1, x = 1, top = 1; i <= pieces.count; i++) {
+        const struct measures *object = &all[i];
+        int width = object->right - object->left + 2, height = object->bottom - object->top + 2;
+        if (MIN(width, height) < 4 ||
+            object->area > (1 - (1 - neck) / 10) * M_PI * object->major * object->minor)
+            continue;
+        if (x + width > sheet.width) {
+            x = 1;
+            top = (int32_t)MIN(bottom, 2 * MAX_SIDE);
+        }
+        sheet.places[i] = (struct place){ true, x - object->left, top - object->top };
+        x += width;
+        bottom = MAX(bottom, top + height);
     }
+    sheet.crowded = bottom > map->height + 2;
+    sheet.height = (int)MIN(bottom, map->height + 2);
+    for (int32_t i = 1; i <= pieces.count && sheet.crowded; i++)
+        sheet.places[i].dx = sheet.places[i].dy = 1;
+    return sheet;
 }
 
-/* Distances as depths. With no zones, a cliff keeps the background from draining into objects. */
+/* Where a run starts on the sheet, and its length there, which is 0 if it is left out. */
+static size_t place_run(const struct sheet *sheet, struct run run, int y, int *length)
+{
+    struct place place = sheet->places[run.label];
+    *length = place.wanted ? run.end - run.begin : 0;
+    return place.wanted ? (size_t)(y + place.dy) * sheet->width + run.begin + place.dx : 0;
+}
+
+/* With `zones`, which gets each pixel's object, those that touch another object are left clear. */
+static struct source *paint(const struct sheet *sheet, float *zones)
+{
+    size_t width = sheet->width, pixels = width * sheet->height;
+    struct image mask = { mask_info(sheet->width, sheet->height), frame_alloc(pixels) };
+    const struct runs *runs = &sheet->objects;
+    for (int y = 0, length; y < runs->height; y++)
+        for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
+            size_t at = place_run(sheet, runs->items[i], y, &length);
+            memset(mask.pixels + at, UINT8_MAX, length);
+            for (int x = 0; zones && x < length; x++)
+                zones[at + x] = (float)runs->items[i].label;
+        }
+    for (size_t i = 0; zones && i + width < pixels; i++)
+        mask.pixels[i] &= -(((zones[i + 1] == zones[i]) | (zones[i + 1] == 0)) &
+                            ((zones[i + width] == zones[i]) | (zones[i + width] == 0)));
+    return source_of_image(&mask);
+}
+
 static void relief_band(const struct source *self, struct span rows)
 {
     const struct terrain *terrain = self->state;
@@ -38,50 +97,75 @@ static void relief_band(const struct source *self, struct span rows)
     }
 }
 
-struct runs split_at_necks(const struct runs *objects, double neck)
+static struct basins basins_of(const struct sheet *sheet, bool may_touch)
 {
-    int width = objects->width, height = objects->height;
-    bool is_mask = runs_largest_label(objects) <= 1;
-    float *relief = plane_new(width, height);
-    float *zones = is_mask ? relief : plane_of(runs_image(objects, KIND_LABELS), 1);
-    struct terrain terrain = { width, height, relief, &zones, 1, is_mask ? CLIFF : 0.5F, NULL };
-    struct source *interior =
-        is_mask ? runs_image(objects, KIND_MASK)
-                : source_new(&(struct stage){
-                      .info = mask_info(width, height), .run = interior_band, .state = zones });
-    source_scan((struct stage){
-        .input = distance_map(interior, false), .run = relief_band, .state = &terrain });
-    if (isnan(*relief))
-        return *objects;
-    struct basins basins = find_basins(&terrain);
-    int32_t count = basins.map.count, *zone = frame_alloc(count * sizeof *zone);
-    for (int y = 0; y < height; y++)
-        for (size_t i = objects->start[y]; i < objects->start[y + 1]; i++)
-            for (int x = objects->items[i].begin; x < objects->items[i].end; x++)
-                zone[basins.map.at[(size_t)y * width + x]] = objects->items[i].label;
+    float *relief = plane_new(sheet->width, sheet->height), *guide = relief;
+    if (may_touch)
+        guide = memset(plane_new(sheet->width, sheet->height), 0,
+                       (size_t)sheet->width * sheet->height * sizeof *guide);
+    struct terrain terrain = {
+        sheet->width, sheet->height, relief, &guide, 1, may_touch ? 0.5F : CLIFF, NULL
+    };
+    struct source *distances = distance_map(paint(sheet, may_touch ? guide : NULL), false);
+    source_scan((struct stage){ .input = distances, .run = relief_band, .state = &terrain });
+    return find_basins(&terrain);
+}
 
+/* Turns each basin's object into its part, numbered on from `next`. */
+static void join_basins(struct basins *basins, int32_t *labels, int32_t next, double neck)
+{
     size_t inner = 0;
-    for (size_t i = 0; i < basins.pass_count; i++)
-        if (zone[basins.passes[i].a] && zone[basins.passes[i].a] == zone[basins.passes[i].b])
-            basins.passes[inner++] = basins.passes[i];
-    basins.pass_count = inner;
-    sort_passes(&basins, true);
-    int32_t *sets = sets_new(count);
-    float *floors = basins.floors;
-    for (const struct pass *pass = basins.passes; pass < basins.passes + basins.pass_count;
-         pass++) {
+    for (size_t i = 0; i < basins->pass_count; i++)
+        if (labels[basins->passes[i].a] &&
+            labels[basins->passes[i].a] == labels[basins->passes[i].b])
+            basins->passes[inner++] = basins->passes[i];
+    basins->pass_count = inner;
+    sort_passes(basins, true);
+    int32_t *sets = sets_new(basins->map.count);
+    float *floors = basins->floors;
+    for (const struct pass *pass = basins->passes; pass < basins->passes + inner; pass++) {
         int32_t a = set_root(sets, pass->a), b = set_root(sets, pass->b);
         float thinner = -MAX(floors[a], floors[b]), thicker = -MIN(floors[a], floors[b]);
-        bool is_neck = -pass->height < fmin(neck * thinner, thinner - PIXEL_NOISE) &&
-                       thinner > LEAST_SHARE * thicker;
-        if (!is_neck)
+        if (-pass->height >= fmin(neck * thinner, thinner - PIXEL_NOISE) ||
+            thinner <= LEAST_SHARE * thicker)
             floors[sets_join(sets, a, b)] = -thicker;
     }
     /* Thin parts keep their object's label, or a diagonal line would fall into pixels. */
-    int32_t next = runs_largest_label(objects);
-    for (int32_t i = 0; i < count; i++) {
+    for (int32_t i = 0; i < basins->map.count; i++) {
         int32_t root = set_root(sets, i);
-        zone[i] = root < i ? zone[root] : -floors[i] < 2 ? zone[i] : ++next;
+        labels[i] = root < i ? labels[root] : -floors[i] < 2 ? labels[i] : next++;
     }
-    return label_map_runs(&basins.map, zone);
+}
+
+struct runs split_at_necks(const struct runs *objects, double neck)
+{
+    struct sheet sheet = lay_out(objects, neck);
+    struct basins basins = basins_of(&sheet, sheet.crowded && runs_largest_label(objects) > 1);
+    const struct runs *runs = &sheet.objects;
+    int32_t *labels = frame_alloc(basins.map.count * sizeof *labels);
+    for (int y = 0, length; y < runs->height; y++)
+        for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
+            const int32_t *basin = basins.map.at + place_run(&sheet, runs->items[i], y, &length);
+            for (int x = 0; x < length; x++)
+                labels[basin[x]] = runs->items[i].label;
+        }
+    join_basins(&basins, labels, sheet.count + 1, neck);
+    LIST(struct run) parts = { 0 };
+    size_t *start = frame_alloc((runs->height + 1) * sizeof *start);
+    LIST_RESERVE(parts, runs->count + 1);
+    for (int y = 0, length; y < runs->height; start[++y] = parts.count)
+        for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
+            struct run run = runs->items[i];
+            const int32_t *basin = basins.map.at + place_run(&sheet, run, y, &length);
+            if (!length)
+                *LIST_ADD(parts) = run;
+            for (int x = 0, begin = 0; x < length; x++)
+                if (x + 1 == length || labels[basin[x + 1]] != labels[basin[x]]) {
+                    *LIST_ADD(parts) =
+                        (struct run){ run.begin + begin, run.begin + x + 1, labels[basin[x]] };
+                    begin = x + 1;
+                }
+        }
+    frame_defer(free, parts.items);
+    return (struct runs){ runs->width, runs->height, parts.count, parts.items, start };
 }

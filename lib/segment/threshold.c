@@ -36,14 +36,31 @@ static void classify_band(const struct source *self, struct span rows)
     }
 }
 
+/* Bytes are compared as they are. */
+static void byte_mask_band(const struct source *self, struct span rows)
+{
+    const struct classes *classes = self->state;
+    int maxval = self->input->info.maxval, lowest = 0;
+    while (lowest <= maxval && !((float)lowest / (float)maxval > classes->bounds[0]))
+        lowest++;
+    uint8_t flip = -classes->dark, marked = -(lowest <= maxval), least = (uint8_t)lowest;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const uint8_t *in = self->input->row[y];
+        uint8_t *restrict out = self->row[y];
+        for (int x = 0, width = self->info.width; x < width; x++)
+            out[x] = (-(in[x] >= least) & marked) ^ flip;
+    }
+}
+
 static struct source *classified(struct classes classes, bool as_mask)
 {
-    int width = classes.image.source->info.width, height = classes.image.source->info.height;
-    return source_new(&(struct stage){ .info = as_mask ? mask_info(width, height)
-                                                       : labels_info(width, height, classes.count),
-                                       .input = classes.image.source,
-                                       .run = classify_band,
-                                       .state = FRAME_COPY(classes) });
+    const struct image_info *info = &classes.image.source->info;
+    int width = info->width, height = info->height;
+    return source_new(&(struct stage){
+        .info = as_mask ? mask_info(width, height) : labels_info(width, height, classes.count),
+        .input = classes.image.source,
+        .run = as_mask && info->type == SAMPLE_U8 && !info->alpha ? byte_mask_band : classify_band,
+        .state = FRAME_COPY(classes) });
 }
 
 /* In one dimension, the best k-means are Otsu's classes. */

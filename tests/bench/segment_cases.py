@@ -1,5 +1,6 @@
 """imgseg, imgmorph and imgregions."""
 
+import importlib
 import time
 from functools import partial
 from pathlib import Path
@@ -187,7 +188,14 @@ def clusters(bench: Bench) -> None:
                                read("seeds.pgm").astype(np.int32))
         return np.maximum(labels, 0).astype(np.uint16)
 
+    def scan_segment(image: Array) -> Array:
+        found = cv2.ximgproc.createScanSegment(3000, 2000, 2400)
+        found.iterate(cv2.cvtColor(image, cv2.COLOR_BGR2Lab))
+        return found.getLabels().astype(np.uint16)
+
     bench.race_table()
+    bench.race("2400 superpixels, 6 MP", f"imgseg -m superpixel -n 2400 {picture} -o out.pgm",
+               {"OpenCV ScanSegment": to_pgm(picture, scan_segment)}, 2, partial(spread, picture))
     bench.race("k-means, 8 classes, 0.8 MP", f"imgseg -m kmeans -k 8 {small} -o out.pgm",
                {"OpenCV": to_pgm(small, kmeans)}, 2, partial(spread, small))
     bench.race("watershed, 600 markers, 6 MP",
@@ -319,6 +327,9 @@ def object_tables(bench: Bench) -> None:
                     "OpenCV contours": partial(list_traced, "objects.pgm")}, 2)
     cv2.imwrite("touching.pgm", discs(3000, 2000, 60))
     bench.race("--split, 6 MP", "imgregions --split touching.pgm -o out.tsv", {"OpenCV": split}, 2)
+    cv2.imwrite("coins.pgm", importlib.import_module("skimage.data").coins())
+    rows = bench.shell("imgseg -m threshold coins.pgm | imgregions -f tsv").splitlines()[1:]
+    print(f"\nObjects found among scikit-image's 24 coins: {len(rows)}")
 
 
 @case
