@@ -7,10 +7,10 @@
 #include <math.h>
 
 /* The search starts at a size where squares are sharp and few pixels need looking at. */
-enum { FIRST_SIDE = 1000, SMALLEST_SIDE = 20, LEVELS = 21 };
+enum { FIRST_SIDE = 400, SMALLEST_SIDE = 20, LEVELS = 21 };
 #define BLUR 1.0
-#define WINDOW 0.35       /* of a square, each way */
-#define LONGEST_WINDOW 12 /* pixels of the level where the board was found */
+#define WINDOW 0.35      /* of a square, each way */
+#define LONGEST_WINDOW 6 /* pixels of the level where the board was found, or of level 1 */
 
 /* The eight ways to lay a grid: bit 0 reverses its rows, bit 1 its columns, bit 2 swaps them. */
 static struct lattice relaid(const struct lattice *board, int way)
@@ -119,8 +119,9 @@ static struct lattice search_level(const struct image *whole, int level, int col
     int width = whole->info.width >> level, height = whole->info.height >> level;
     struct image small = { 0 };
     if (level > 0)
-        small = source_to_image(smooth_gaussian(
-            resize(source_of_image(whole), width, height, FILTER_AREA, true), BLUR, EDGE_MIRROR));
+        small = source_to_image(
+            gaussian_filter(resize(source_of_image(whole), width, height, FILTER_AREA, true), BLUR,
+                            EDGE_MIRROR, DEPTH_FLOAT));
     struct gray_plane plane = plane_of(level > 0 ? &small : whole);
     saddle_list saddles = find_saddles(&plane);
     struct lattice board = find_lattice(&plane, &saddles, columns, rows);
@@ -133,23 +134,32 @@ static struct lattice search_level(const struct image *whole, int level, int col
     return board;
 }
 
+static bool exceeds(const struct lattice *grid, int columns, int rows)
+{
+    return grid->columns >= MAX(columns, rows) && grid->rows >= MIN(columns, rows) &&
+           !lattice_fits(grid, columns, rows);
+}
+
 struct lattice find_chessboard(struct source *picture, int columns, int rows)
 {
-    struct image whole = source_to_image(smooth_gaussian(gray_levels(picture), BLUR, EDGE_MIRROR));
+    struct source *gray = gray_levels(picture);
+    bool all_known = picture->info.type != SAMPLE_FLOAT;
+    struct image whole =
+        source_to_image(all_known ? gaussian_filter(gray, BLUR, EDGE_MIRROR, DEPTH_FLOAT)
+                                  : smooth_gaussian(gray, BLUR, EDGE_MIRROR));
     struct gray_plane plane = plane_of(&whole);
     struct lattice largest = { 0 };
     int first = 0;
     while (MAX(plane.width, plane.height) >> first > FIRST_SIDE)
         first++;
     /* A grid with too many corners stays so, though a worse level might miss some of them. */
-    for (int i = 0;
-         i < LEVELS && !largest.corners && largest.columns * largest.rows <= columns * rows; i++) {
+    for (int i = 0; i < LEVELS && !largest.corners && !exceeds(&largest, columns, rows); i++) {
         int level = i <= first ? first - i : i;
         if (MIN(plane.width, plane.height) >> level < SMALLEST_SIDE)
             continue;
         struct lattice board = search_level(&whole, level, columns, rows);
         if (lattice_fits(&board, columns, rows) &&
-            refine(&board, &plane, LONGEST_WINDOW << level)) {
+            refine(&board, &plane, LONGEST_WINDOW << MAX(level, 1))) {
             orient(&board, columns, (double[2]){ 1, 0 }, &plane);
             largest = board;
             continue;

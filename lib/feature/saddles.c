@@ -1,10 +1,8 @@
 #include "feature/saddles.h"
 
-#include "math/dense.h"
-
 #include <math.h>
 
-enum { BORDER = 3, RING_PAIRS = 8, MOST_SADDLES = 8000, MOST_SAMPLES = 12, REFINING_STEPS = 20 };
+enum { BORDER = 3, RING_PAIRS = 8, MOST_SADDLES = 8000, REFINING_STEPS = 20 };
 #define RING_RADIUS 3.0F
 #define FAINTEST 0.03F /* of the strongest saddle's contrast */
 
@@ -90,52 +88,13 @@ saddle_list find_saddles(const struct gray_plane *plane)
     return found;
 }
 
-/* The level, and its slopes along x and y. */
-static void level_and_slopes(float out[3], const struct gray_plane *plane, float x, float y)
-{
-    float left = plane_level(plane, x - 0.5F, y), right = plane_level(plane, x + 0.5F, y);
-    float above = plane_level(plane, x, y - 0.5F), below = plane_level(plane, x, y + 0.5F);
-    out[0] = (left + right + above + below) / 4;
-    out[1] = right - left;
-    out[2] = below - above;
-}
-
-/* Two further unknowns take up light that fades across the window. */
-static bool symmetry_step(double step[4], const struct gray_plane *plane, const double corner[2],
-                          const double along[2], const double across[2])
-{
-    int columns = CLAMP((int)hypot(along[0], along[1]), 2, MOST_SAMPLES);
-    int rows = CLAMP((int)hypot(across[0], across[1]), 2, MOST_SAMPLES);
-    double normal[4][4] = { { 0 } };
-    memset(step, 0, 4 * sizeof *step);
-    for (int j = 0; j <= rows; j++)
-        for (int i = j ? -columns : 1; i <= columns; i++) {
-            double a = (double)i / columns, b = (double)j / rows, weight = 1.3 - a * a - b * b;
-            double dx = a * along[0] + b * across[0], dy = a * along[1] + b * across[1];
-            if (weight <= 0 || fabs(dx) > fmin(corner[0], plane->width - 1 - corner[0]) ||
-                fabs(dy) > fmin(corner[1], plane->height - 1 - corner[1]))
-                continue;
-            float one[3], other[3];
-            level_and_slopes(one, plane, (float)(corner[0] + dx), (float)(corner[1] + dy));
-            level_and_slopes(other, plane, (float)(corner[0] - dx), (float)(corner[1] - dy));
-            double level = one[0] + other[0];
-            double slopes[4] = { one[1] - other[1], one[2] - other[2], level * a, level * b };
-            for (int p = 0; p < 4 && isfinite(level); p++) {
-                step[p] -= weight * slopes[p] * (one[0] - other[0]);
-                for (int q = 0; q <= p; q++)
-                    normal[p][q] += weight * slopes[p] * slopes[q];
-            }
-        }
-    return cholesky_solve((double *)normal, step, 4);
-}
-
 bool refine_saddle(const struct gray_plane *plane, double corner[2], const double along[2],
                    const double across[2])
 {
     double start[2] = { corner[0], corner[1] }, step[4] = { 1 };
     double reach = fmin(hypot(along[0], along[1]), hypot(across[0], across[1]));
-    for (int i = 0; i < REFINING_STEPS && hypot(step[0], step[1]) > 0.003; i++) {
-        if (!symmetry_step(step, plane, corner, along, across))
+    for (int i = 0; i < REFINING_STEPS && hypot(step[0], step[1]) > 0.005; i++) {
+        if (!ISA_PICK(symmetry_step)(step, plane, corner, along, across))
             return false;
         corner[0] += step[0];
         corner[1] += step[1];

@@ -1,6 +1,7 @@
 /* Places where two dark and two light corners meet, as on a chessboard. */
 #pragma once
 
+#include "base/isa.h"
 #include "base/memory.h"
 #include "feature/gray_plane.h"
 
@@ -18,6 +19,12 @@ saddle_list find_saddles(const struct gray_plane *plane);
  * False if it strays from the window's middle. */
 bool refine_saddle(const struct gray_plane *plane, double corner[2], const double along[2],
                    const double across[2]);
+
+/* Private: one Gauss-Newton step of that, in step[0] and step[1]. False if there is none. */
+typedef bool symmetry_step_fn(double step[4], const struct gray_plane *plane,
+                              const double corner[2], const double along[2],
+                              const double across[2]);
+ISA_DECLARE(symmetry_step_fn, symmetry_step);
 
 /* Bilinear; the border repeats outwards. The plane is at least 2x2. */
 static inline float plane_level(const struct gray_plane *plane, float x, float y)

@@ -1,8 +1,14 @@
 #include "recon/board_views.h"
 
 #include "base/fail.h"
+#include "base/threads.h"
 #include "feature/chessboard.h"
+#include "image/frame.h"
 #include "recon/calibrate.h"
+
+#include <pthread.h>
+
+enum { MOST_SEARCHERS = 8 }; /* each holds a frame */
 
 /* That of most of the views that show the board, by Boyer and Moore's vote. */
 static struct camera usual_size(const struct known_view *views, const struct lattice *boards,
@@ -55,35 +61,75 @@ static void check_some_found(const struct lattice *boards, size_t count, int col
     fail_no_answer("no image shows a chessboard");
 }
 
+struct search {
+    struct image_stream *stream;
+    int columns, rows;
+    known_view_list views;
+    LIST(struct lattice) boards;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A copy, since the stream moves on. Entered with the lock held. */
+static bool take_frame(struct search *search, struct image *image)
+{
+    struct source *frame = search->stream ? stream_next(search->stream) : NULL;
+    if (!frame) {
+        search->stream = NULL;
+        return false;
+    }
+    *image = source_to_image(frame);
+    frame_end();
+    const char *name = stream_still_name(search->stream);
+    *LIST_ADD(search->views) =
+        (struct known_view){ .name = name ? xprintf("%s", name) : NULL,
+                             .frame = search->stream->frame,
+                             .camera = { .width = image->info.width, .height = image->info.height },
+                             .used = true };
+    *LIST_ADD(search->boards) = (struct lattice){ 0 };
+    return true;
+}
+
+/* Frames are read in turn and searched side by side. */
+static void search_frames(void *context, int searcher)
+{
+    (void)searcher;
+    struct search *search = context;
+    pthread_mutex_lock(&lock);
+    for (struct image image; take_frame(search, &image);) {
+        size_t index = search->boards.count - 1;
+        pthread_mutex_unlock(&lock);
+        struct lattice board =
+            find_chessboard(source_of_image(&image), search->columns, search->rows);
+        frame_free();
+        image_free(&image);
+        pthread_mutex_lock(&lock);
+        search->boards.items[index] = board;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 known_view_list find_board_views(struct image_stream *stream, int columns, int rows, double square,
                                  int sides)
 {
-    known_view_list views = { 0 };
-    LIST(struct lattice) boards = { 0 };
-    for (struct source *frame; (frame = stream_next(stream));) {
-        struct camera size = { .width = frame->info.width, .height = frame->info.height };
-        *LIST_ADD(boards) = find_chessboard(frame, columns, rows);
-        frame_end();
-        const char *name = stream_still_name(stream);
-        *LIST_ADD(views) = (struct known_view){ .name = name ? xprintf("%s", name) : NULL,
-                                                .frame = stream->frame,
-                                                .camera = size,
-                                                .used = true };
-    }
+    struct search search = { .stream = stream, .columns = columns, .rows = rows };
+    parallel_for(MIN(thread_count(), MOST_SEARCHERS), search_frames, &search);
+    known_view_list views = search.views;
+    struct lattice *boards = search.boards.items;
     if (views.count % sides || views.count == 0)
         fail("a rig needs as many right views as left ones, but there are %zu in all", views.count);
-    check_some_found(boards.items, boards.count, columns, rows);
+    check_some_found(boards, views.count, columns, rows);
     size_t count = views.count / sides;
     for (size_t first = 0; first < views.count; first += count) {
-        struct camera usual = usual_size(views.items + first, boards.items + first, count);
+        struct camera usual = usual_size(views.items + first, boards + first, count);
         for (size_t i = first; i < first + count; i++) {
-            if (first && boards.items[i].corners && boards.items[i - first].corners)
-                turn_board_like(&boards.items[i], &boards.items[i - first]);
-            accept_view(&views.items[i], &boards.items[i], &usual, square);
+            if (first && boards[i].corners && boards[i - first].corners)
+                turn_board_like(&boards[i], &boards[i - first]);
+            accept_view(&views.items[i], &boards[i], &usual, square);
         }
     }
-    for (size_t i = 0; i < boards.count; i++)
-        free(boards.items[i].corners);
-    free(boards.items);
+    for (size_t i = 0; i < views.count; i++)
+        free(boards[i].corners);
+    free(boards);
     return views;
 }

@@ -3,15 +3,16 @@
 #include "base/fail.h"
 #include "geometry/lens.h"
 #include "geometry/triangulate.h"
+#include "math/dense.h"
 #include "math/matrix3.h"
 #include "math/ranking.h"
 #include "recon/bundle.h"
 
 #include <stdarg.h>
 
-enum { FOCAL_VOTES = 9 };
 #define FOCAL_PROBE 0.05
-#define LEAST_NOISE 0.03 /* pixels; exact points would make any view seem to settle the lens */
+#define FLIP_LIKENESS 0.01 /* of the width: a flipped pose that misses by more is plainly wrong */
+#define LEAST_NOISE 0.03   /* pixels; exact points would make any view seem to settle the lens */
 
 void give_up_view(struct known_view *view, const char *format, ...)
 {
@@ -68,7 +69,7 @@ void measure_calibration(struct calibration *calibration)
 }
 
 /* For adjust(). The centre is held with the aspect ratio. */
-enum { HOLD_FOCAL = 1, HOLD_CENTRE = 2, KEEP_RESULT = 4 };
+enum { HOLD_FOCAL = 1, HOLD_CENTRE = 2, KEEP_RESULT = 4, ROUGH = 8, HOLD_LENS = 16 };
 
 /* Returns the sum of squared misses. */
 static double adjust(struct calibration *calibration, const struct camera *start, int flags)
@@ -89,9 +90,12 @@ static double adjust(struct calibration *calibration, const struct camera *start
         }
         *LIST_ADD(views) = (struct bundle_view){ .camera = with_lens(view->camera, start) };
     }
-    double loss = bundle_adjust(&(struct bundle){
-        views.items, &lens, points.items, seen.items, (int)views.count, 1, (int)points.count,
-        (int)seen.count, .max_steps = 200, .tolerance = 1e-8 });
+    double loss = !views.count
+                      ? 0
+                      : bundle_adjust(&(struct bundle){
+                            views.items, flags & HOLD_LENS ? NULL : &lens, points.items, seen.items,
+                            (int)views.count, 1, (int)points.count, (int)seen.count,
+                            .max_steps = 200, .tolerance = flags & ROUGH ? 1e-4 : 1e-8 });
     if ((flags & KEEP_RESULT) && views.count) {
         const struct bundle_view *next = views.items;
         calibration->camera = with_lens(calibration->camera, &next->camera);
@@ -106,20 +110,18 @@ static double adjust(struct calibration *calibration, const struct camera *start
 }
 
 /* The threshold is wide, since the lens is still rough. */
-static bool find_pose(struct camera *camera, const struct known_view *view, uint64_t seed,
-                      bool free_focal)
+static bool find_pose(struct camera *camera, const struct known_view *view, uint64_t seed)
 {
-    struct resection_settings settings = { 0.1 * MAX(camera->width, camera->height), seed,
-                                           free_focal };
+    struct resection_settings settings = { 0.1 * MAX(camera->width, camera->height), seed, false };
     return resect_camera(camera, view->points.items, (int)view->points.count, &settings, NULL) > 0;
 }
 
-/* Returns whether some view has points that settle the lens by themselves. */
+/* Returns whether some view has points that settle the lens by themselves. Otherwise a normal lens
+ * is start enough, for wide and long ones too. */
 static bool guess_lens(struct calibration *calibration)
 {
     struct camera *camera = &calibration->camera;
-    float focals[FOCAL_VOTES];
-    size_t votes = 0;
+
     *camera = camera_with_fov(camera->width, camera->height, 45);
     for (struct known_view *view = NULL; (view = next_used(calibration, view));) {
         struct camera found = *camera;
@@ -133,31 +135,55 @@ static bool guess_lens(struct calibration *calibration)
             view,
             "its points lie behind the camera that fits them; are the world's axes left-handed?");
     }
-    for (int i = 0; i < calibration->view_count;
-         i += divide_up(calibration->view_count, FOCAL_VOTES)) {
-        struct camera found = *camera;
-        if (calibration->views[i].used &&
-            find_pose(&found, &calibration->views[i], calibration->seed, true))
-            focals[votes++] = (float)found.K[0][0];
-    }
-    if (votes)
-        camera->K[0][0] = camera->K[1][1] = quantile_of(focals, votes, 0.5);
     return false;
 }
 
-/* A plane has a second pose that looks nearly the same, which a rough lens may have favoured. */
+/* The pose from which a plane looks nearly the same: it leans the other way from the line of sight.
+ */
+static void flip_pose(struct known_view *view)
+{
+    const struct known_point *points = view->points.items;
+    double middle[3] = { 0 }, spread[3][3] = { { 0 } }, sizes[3], axes[3][3], sight[3],
+           mirrors[2][3][3];
+    for (size_t i = 0; i < 3 * view->points.count; i++)
+        middle[i % 3] += points[i / 3].position[i % 3] / (double)view->points.count;
+    for (size_t i = 0; i < view->points.count; i++)
+        for (int k = 0; k < 9; k++)
+            spread[k / 3][k % 3] += (points[i].position[k / 3] - middle[k / 3]) *
+                                    (points[i].position[k % 3] - middle[k % 3]);
+    symmetric_eigen(sizes, (double *)axes, (double *)spread, 3);
+    struct camera *camera = &view->camera;
+    for (int k = 0; k < 3; k++)
+        sight[k] = dot3(camera->R[k], middle) + camera->t[k];
+    double distance = normalize3(sight);
+    for (int k = 0; k < 9; k++) {
+        mirrors[0][k / 3][k % 3] = (k % 4 == 0) - 2 * sight[k / 3] * sight[k % 3];
+        mirrors[1][k / 3][k % 3] = (k % 4 == 0) - 2 * axes[2][k / 3] * axes[2][k % 3];
+    }
+    chain3x3(camera->R, mirrors[0], camera->R, mirrors[1]);
+    for (int k = 0; k < 3; k++)
+        camera->t[k] = distance * sight[k] - dot3(camera->R[k], middle);
+}
+
+/* A rough lens may have favoured that other pose. Returns whether any view now takes it. */
 static bool improve_poses(struct calibration *calibration)
 {
+    struct calibration trial = *calibration;
+    size_t bytes = trial.view_count * sizeof *trial.views;
     bool changed = false;
-    for (struct known_view *view = NULL; (view = next_used(calibration, view));) {
-        struct camera other = view->camera;
-        if (view->rms > 0.9 * calibration->rms &&
-            find_pose(&other, view, calibration->seed, false) &&
-            known_view_rms(view, &other) < 0.9 * view->rms) {
-            view->camera = other;
+    trial.views = memcpy(xmalloc(bytes), calibration->views, bytes);
+    for (struct known_view *view = NULL; (view = next_used(&trial, view));) {
+        flip_pose(view);
+        view->used = known_view_rms(view, &view->camera) <
+                     FLIP_LIKENESS * trial.camera.width + 2 * view->rms;
+    }
+    adjust(&trial, &trial.camera, HOLD_LENS | ROUGH | KEEP_RESULT);
+    for (int i = 0; i < trial.view_count; i++)
+        if (trial.views[i].used && trial.views[i].rms < 0.95 * calibration->views[i].rms) {
+            calibration->views[i] = trial.views[i];
             changed = true;
         }
-    }
+    free(trial.views);
     return changed;
 }
 
@@ -219,7 +245,7 @@ static double focal_error(struct calibration *calibration, int held)
     probe.K[0][0] *= 1 + FOCAL_PROBE;
     probe.K[1][1] *= 1 + FOCAL_PROBE;
     double best = calibration->rms * calibration->rms * count;
-    double rise = adjust(calibration, &probe, held | HOLD_FOCAL) - best;
+    double rise = adjust(calibration, &probe, held | HOLD_FOCAL | ROUGH) - best;
     double spare = 2 * count - 6 * calibration->used - 4 - distortion_terms(calibration->model);
     return rise > 0 && spare > 0 ? FOCAL_PROBE * fmax(sqrt(best / spare), LEAST_NOISE) / sqrt(rise)
                                  : INFINITY;
@@ -260,7 +286,7 @@ void calibrate(struct calibration *calibration)
     bool solid = guess_lens(calibration);
     for (struct known_view *view = NULL; (view = next_used(calibration, view));) {
         view->camera = calibration->camera;
-        if (!find_pose(&view->camera, view, calibration->seed, false))
+        if (!find_pose(&view->camera, view, calibration->seed))
             give_up_view(view, "a pose needs four points that are not on a line");
     }
     measure_calibration(calibration);
@@ -270,7 +296,7 @@ void calibrate(struct calibration *calibration)
         model = solid ? DISTORTION_NONE : DISTORTION_RADIAL;
     /* The higher terms would chase a poor start. */
     calibration->model = model == DISTORTION_NONE ? model : DISTORTION_K1;
-    adjust(calibration, &calibration->camera, (solid ? 0 : HOLD_CENTRE) | KEEP_RESULT);
+    adjust(calibration, &calibration->camera, (solid ? 0 : HOLD_CENTRE) | KEEP_RESULT | ROUGH);
     calibration->model = model;
     for (int round = 0;
          round == 0 || (round < 12 && (improve_poses(calibration) || drop_misfits(calibration)));
