@@ -104,6 +104,18 @@ setup_file() {
     assert_output --partial left-handed
 }
 
+@test "a long lens is found, although a plane then has two poses that look alike" {
+    for pose in '0.5 0.1 1 1' '-0.4 0.3 -2 1' '0.1 -0.5 2 -1' '-0.3 -0.4 -1 -1' '0.2 0.5 0 0'; do
+        awk -v pose="$pose" 'BEGIN { split(pose, p); a = p[1]; b = p[2]
+            for (y = -3; y <= 3; y++) for (x = -4; x <= 4; x++) {
+                z = 200 + x * sin(a) + y * cos(a) * sin(b)
+                print "at" a, x, y, 0, 320 + 7000 * (x * cos(a) - y * sin(a) * sin(b) + p[3]) / z,
+                    240 + 7000 * (y * cos(b) + p[4]) / z } }'
+    done | cat <(echo image x y z u v) - | camcalib --points - --size 640x480 -d none >lens.json
+    assert_keys lens.json 10 K.0.0 7000
+    assert_keys lens.json 0.001 rms 0 views 5
+}
+
 @test "no answer from views that cannot give one" {
     cp "$BATS_FILE_TMPDIR"/{left,right}?.pgm .
     assert_refuses 3 'but one shows 9x6' camcalib -b 10x7 left?.pgm

@@ -18,7 +18,8 @@ static const struct cli_option options[] = {
       CLI_LEVEL(&weight, 0, 1e4) },
     CLI_SOLVER_OPTIONS,
     { 0, "iterations", "N", "stop after so many", CLI_INTEGER(&iterations, 1, 1000000) },
-    { 0, "tolerance", "SHARE", "stop at this residual (default 0.03 for tv, 1e-5 for tikhonov)",
+    { 0, "tolerance", "SHARE",
+      "stop at this residual (default 0.03 for tv, 1e-5 for tikhonov, or 4e-4 at 8 bits)",
       CLI_REAL(&tolerance, 1e-7, 1) },
     { 0 }
 };

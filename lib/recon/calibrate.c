@@ -296,7 +296,8 @@ void calibrate(struct calibration *calibration)
         model = solid ? DISTORTION_NONE : DISTORTION_RADIAL;
     /* The higher terms would chase a poor start. */
     calibration->model = model == DISTORTION_NONE ? model : DISTORTION_K1;
-    adjust(calibration, &calibration->camera, (solid ? 0 : HOLD_CENTRE) | KEEP_RESULT | ROUGH);
+    for (int round = 0; round == 0 || (round < 4 && improve_poses(calibration)); round++)
+        adjust(calibration, &calibration->camera, (solid ? 0 : HOLD_CENTRE) | KEEP_RESULT | ROUGH);
     calibration->model = model;
     for (int round = 0;
          round == 0 || (round < 12 && (improve_poses(calibration) || drop_misfits(calibration)));

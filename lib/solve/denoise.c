@@ -86,7 +86,10 @@ static struct source *minimise(struct source *in, const struct denoising *settin
         solver.method = tv || model.weight < 30 ? SOLVER_SOR : SOLVER_MULTIGRID_CG;
     solver.omega = tv ? 1.5F : 0;
     solver.iterations = solver.iterations ? solver.iterations : tv ? 200 : 10000;
-    solver.tolerance = solver.tolerance > 0 ? solver.tolerance : tv ? 0.03 : 1e-5;
+    solver.tolerance = solver.tolerance > 0       ? solver.tolerance
+                       : tv                       ? 0.03
+                       : result.type == SAMPLE_U8 ? 4e-4
+                                                  : 1e-5;
     struct picture_energy *energy = energy_of(in, NULL, &model, extent.centres);
     check_converged(picture_energy_minimise(energy, &solver, 2), &settings->solver);
     return minimiser_of(energy, unclipping, result);
