@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/cli.h"
+#include "cli/frame_range.h"
 #include "color/convert.h"
 
 enum channels { GRAY, RGB, RGBA, GRAY_ALPHA };
@@ -7,22 +7,12 @@ static const char *const channel_names[] = { "gray", "rgb", "rgba", "gray-alpha"
 static const char *const kind_names[] = { "picture", "labels", "mask", "data", NULL };
 
 static int depth = -1, channels = -1, kind = -1, quality = DEFAULT_JPEG_QUALITY;
-static int64_t first_frame, last_frame = INT64_MAX, frame_step = 1;
+static struct frame_range frames = ALL_FRAMES;
 static bool picks_frames;
 
 static void parse_frames(const char *text)
 {
-    int64_t *fields[] = { &first_frame, &last_frame, &frame_step };
-    const char *at = text;
-    int count = 0;
-    do {
-        at += count > 0;
-        at = is_digit(*at) ? scan_integer(at, fields[count]) : at;
-    } while (++count < COUNT(fields) && *at == ':');
-    if (count == 1)
-        last_frame = first_frame;
-    if (*at || at == text || last_frame < first_frame || frame_step < 1)
-        fail_usage("--frames takes N, A:B or A:B:STEP, counting from 0, not '%s'", text);
+    frames = frame_range_parse(text);
     picks_frames = true;
 }
 
@@ -81,8 +71,9 @@ int main(int argc, char **argv)
     struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
     struct sink sink = cli_sink(&cli);
     sink.jpeg_quality = quality;
-    for (struct source *frame; stream.frame < last_frame && (frame = stream_next(&stream));) {
-        bool wanted = stream.frame >= first_frame && (stream.frame - first_frame) % frame_step == 0;
+    for (struct source *frame; stream.frame < frames.last && (frame = stream_next(&stream));) {
+        bool wanted =
+            stream.frame >= frames.first && (stream.frame - frames.first) % frames.step == 0;
         if (wanted)
             sink_image(&sink, convert(frame));
         frame_end();
@@ -90,7 +81,7 @@ int main(int argc, char **argv)
             sink_end_frame(&sink);
     }
     if (picks_frames && !sink.frame)
-        fail("there is no frame %lld: the last is %ld", (long long)first_frame, stream.frame);
+        fail("there is no frame %lld: the last is %ld", (long long)frames.first, stream.frame);
     stream_close(&stream);
     sink_close(&sink);
     return STATUS_DONE;

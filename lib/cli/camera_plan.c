@@ -74,14 +74,14 @@ void look_at_targets(struct camera_plan *plan, struct sink *sink, const char *mo
     if (!plan->targets.list.count)
         add_key_at(&plan->targets, target);
     camera_position(plan->targets.list.items, target);
-    struct mesh nothing = { .z_up = scene && scene->z_up };
-    up_vector(&nothing, plan->up_axis, up);
+    bool z_up = scene && scene->z_up;
+    up_vector(z_up, plan->up_axis, up);
     if (!plan->eyes.list.count) {
         double radius = scene ? scene_radius(scene, target) : sqrt(3);
         double half_view = atan(MIN(plan->size.width, plan->size.height) / (2 * camera.K[0][0]));
         plan->distance =
             plan->distance ? plan->distance : (radius > 0 ? radius : 1) / sin(FILL * half_view);
-        frame_mesh(&camera, &nothing, (struct view){ plan->up_axis, plan->view[0], plan->view[1] });
+        aim_view(&camera, z_up, (struct view){ plan->up_axis, plan->view[0], plan->view[1] });
         for (int i = 0; i < 3; i++)
             eye[i] = target[i] - plan->distance * camera.R[2][i];
         camera_move_to(&camera, eye);

@@ -128,7 +128,7 @@ static void override_materials(struct scene *scene)
              i++) {
             struct layer *layer =
                 i < MAP_SLOTS ? material->maps[i] : &material->layers[i - MAP_SLOTS];
-            if (layer)
+            if (layer && i != MAP_LIGHT)
                 layer->filter = options->texture_filter;
         }
     }

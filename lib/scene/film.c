@@ -87,6 +87,11 @@ static void dither(const struct film *film, float *levels, int x, int y, size_t 
 
 void film_develop(const struct film *film, void *out, float *light, int x, int y, int count)
 {
+    if (film->depth == UINT8_MAX && film->background[3] == 1 && film->exposure == 1 &&
+        film->gamma == 0 && !film->dither) {
+        ISA_PICK(develop_bytes)(out, light, (size_t)3 * count);
+        return;
+    }
     struct image_info info = film_info(film);
     size_t total = (size_t)count * info.channels;
     for (float *pixel = light; info.alpha && pixel < light + total; pixel += 4)
@@ -110,7 +115,7 @@ static void develop_band(const struct source *self, struct span rows)
 {
     const struct film *film = self->state;
     size_t bytes = row_bytes(&self->input->info);
-    float *light = scratch_zeros(bytes + MAX_LANES * sizeof(float));
+    float *light = scratch_zeros(bytes + BUFFER_SLACK);
     for (int y = rows.begin; y < rows.end; y++)
         film_develop(film, self->row[y], memcpy(light, self->input->row[y], bytes), film->region.x,
                      film->region.y + y, film->region.width);

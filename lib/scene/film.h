@@ -41,7 +41,7 @@ struct image_info film_info(const struct film *film);
 void film_sample_places(const struct film *film, int x, int y, float (*places)[2]);
 
 /* Stores `count` pixels from (x, y) rightwards. `light` has film_info's channels, premultiplied,
- * with the background in it. It is spoiled, and must be followed by room for a vector. */
+ * with the background in it. It is spoiled, and must be followed by BUFFER_SLACK. */
 void film_develop(const struct film *film, void *out, float *light, int x, int y, int count);
 
 /* The same as a stage, for a float picture of the region's size. */

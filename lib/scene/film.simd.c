@@ -1,5 +1,10 @@
-#include "base/simd.h"
+#include "color/srgb_bytes.h"
 #include "scene/film_bands.h"
+
+void PER_ISA(develop_bytes)(uint8_t *bytes, const float *light, size_t count)
+{
+    srgb_light_to_bytes(bytes, light, count);
+}
 
 void PER_ISA(raise_run)(float *values, size_t count, float power)
 {

@@ -19,3 +19,6 @@ ISA_DECLARE(band_fn, reconstruct_band);
 /* In place, on values that are followed by room for a vector. None comes out below 0. */
 typedef void raise_fn(float *values, size_t count, float power);
 ISA_DECLARE(raise_fn, raise_run);
+
+typedef void develop_fn(uint8_t *bytes, const float *light, size_t count);
+ISA_DECLARE(develop_fn, develop_bytes);

@@ -1,8 +1,7 @@
-/* A camera for a mesh that came without one. */
+/* A camera for a scene that came without one. */
 #pragma once
 
 #include "geometry/camera.h"
-#include "geometry/mesh.h"
 
 struct scene;
 
@@ -15,11 +14,11 @@ struct view {
     double azimuth, elevation;
 };
 
-void up_vector(const struct mesh *mesh, enum up_axis axis, double up[3]);
+void up_vector(bool z_up, enum up_axis axis, double up[3]);
 
-/* Aims and moves a camera with a central principal point so that the mesh just fills the picture.
- */
-void frame_mesh(struct camera *camera, const struct mesh *mesh, struct view view);
+/* Turns the camera to the view, wherever it stands. */
+void aim_view(struct camera *camera, bool z_up, struct view view);
 
-/* The same for all of a scene at all times, planes aside. A parallel camera is zoomed too. */
+/* Aims and moves a camera with a central principal point so that the scene, at all times and with
+ * planes aside, just fills the picture. A parallel camera is zoomed too. */
 void frame_scene(struct camera *camera, const struct scene *scene, struct view view);

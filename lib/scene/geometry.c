@@ -54,10 +54,10 @@ static struct mesh implicit_mesh(const struct geometry *geometry)
 const struct mesh *geometry_mesh(struct geometry *geometry)
 {
     enum geometry_kind kind = geometry->kind;
+    if (kind == GEOMETRY_CSG && !geometry->mesh.vertex_count)
+        csg_make_mesh(geometry);
     if (geometry->mesh.vertex_count || kind < GEOMETRY_PLANE)
         return &geometry->mesh;
-    if (kind == GEOMETRY_CSG)
-        fail("CSG solids have no mesh; use raytrace");
     struct primitive_settings settings = { .segments = geometry->resolution };
     if (!settings.segments && kind != GEOMETRY_BOX)
         settings.segments = ROUND_SEGMENTS;

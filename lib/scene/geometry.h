@@ -60,5 +60,6 @@ void shape_uv(enum geometry_kind kind, const float point[3], float uv[2]);
 void geometry_bounds(const struct geometry *geometry, const struct affine *map, double low[3],
                      double high[3]);
 void csg_find_bounds(struct geometry *csg);
+void csg_make_mesh(struct geometry *csg);
 
 void geometry_free(struct geometry *geometry);

@@ -26,14 +26,6 @@ void layer_set_matrix(struct layer *layer, const float scale[2], float radians,
     memcpy(layer->matrix, matrix, sizeof matrix);
 }
 
-bool layer_is_plain(const struct layer *layer)
-{
-    return layer->image && layer->image->gain == 1 && layer->projector == PROJECT_UV &&
-           !layer->uv_set && layer->wrap[0] == layer->wrap[1] && layer->wrap[0] <= MAP_CLAMP &&
-           layer->filter == TEXTURE_TRILINEAR && !layer->has_color_matrix &&
-           layer->combine == COMBINE_MULTIPLY && layer->amount == 1;
-}
-
 static void to_projector(const struct layer *layer, const struct texture_place *place,
                          float p[3][3])
 {
@@ -190,8 +182,8 @@ static void sample_noise(const struct layer *layer, const struct texture_place *
         squares[k] = held(p[k][0] * p[k][0] + p[k][1] * p[k][1] + p[k][2] * p[k][2], 0, 1e30F);
     const double at[3] = { held(p[0][0], -1e9F, 1e9F), held(p[0][1], -1e9F, 1e9F),
                            held(p[0][2], -1e9F, 1e9F) };
-    float share =
-        0.5F + 0.5F * fractal_at(&layer->noise->fractal, at, sqrtf(MAX(squares[1], squares[2])));
+    float noise = fractal_at(&layer->noise->fractal, at, sqrtf(MAX(squares[1], squares[2])));
+    float share = held(0.5F + 0.5F * layer->noise->contrast * noise, 0, 1);
     rgba ends[2];
     memcpy(ends, layer->noise->colors, sizeof ends);
     store_value(layer, ends[0] + share * (ends[1] - ends[0]), value);

@@ -19,7 +19,8 @@ enum { MAX_ANISOTROPY = 16 };
 
 struct noise_texture {
     struct fractal fractal; /* solid: it fills the projector's space */
-    float colors[2][4];     /* at -1 and 1 */
+    float colors[2][4];     /* at -1 and 1, and beyond */
+    float contrast;         /* multiplies the noise */
 };
 
 struct layer {
@@ -46,9 +47,6 @@ struct layer default_layer(void);
 /* Scales, turns anticlockwise, and then moves the coordinates. */
 void layer_set_matrix(struct layer *layer, const float scale[2], float radians,
                       const float offset[2]);
-
-/* Whether it differs from that at most in image, `matrix`, and clamping both ways. */
-bool layer_is_plain(const struct layer *layer);
 
 /* Each has its value, then its change across the footprint in two directions: a pixel's step right
  * and down, or a ray cone's axes. Only what the layers use need be filled in. */

@@ -3,6 +3,8 @@
 
 #include "scene/graph.h"
 
+#define LIGHT_MAP_FILTER TEXTURE_BILINEAR /* mipmaps would mix the charts of an atlas */
+
 struct loader {
     struct scene *scene;
     struct scene_options options;

@@ -41,7 +41,8 @@ struct scene_material {
     struct layer *layers; /* applied in order to (diffuse * vertex colour, opacity) */
     int layer_count;
     /* NULL where there is none. One-number maps give it in red; a normal map gives (n + 1) / 2; a
-     * light map adds diffuse * value. MAP_DIFFUSE has become a layer, and MAP_BUMP a normal map. */
+     * light map shows diffuse * value, in place of all lights. MAP_DIFFUSE has become a layer, and
+     * MAP_BUMP a normal map. */
     struct layer *maps[MAP_SLOTS];
     struct layer *relief; /* red is height: 1 on the surface, 0 at `relief_depth` below it */
     float normal_strength;

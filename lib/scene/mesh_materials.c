@@ -89,6 +89,8 @@ static void add_maps(struct loader *loader, const struct mesh *mesh, const struc
             continue;
         struct layer *layer = layer_of(loader, mesh, map, use);
         material->maps[slot == MAP_BUMP ? MAP_NORMAL : slot] = layer;
+        if (layer && slot == MAP_LIGHT)
+            layer->filter = LIGHT_MAP_FILTER;
         if (layer && (slot == MAP_NORMAL || slot == MAP_BUMP))
             material->normal_strength = map->strength;
         for (int c = 0; layer && slot == MAP_LIGHT && map->strength != 1 && c < 3; c++) {

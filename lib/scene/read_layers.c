@@ -46,7 +46,8 @@ void layer_pick_channel(struct layer *layer, enum map_channel channel)
 
 static struct noise_texture *read_noise(struct scene *scene, const struct field *field)
 {
-    static const char *const keys[] = { "octaves", "lacunarity", "gain", "seed", "colors", NULL };
+    static const char *const keys[] = { "octaves", "lacunarity", "gain", "seed",
+                                        "colors",  "contrast",   NULL };
     field_check_keys(field, keys);
     struct noise_texture *noise = scene_alloc(scene, sizeof *noise);
     *noise = (struct noise_texture){
@@ -55,6 +56,7 @@ static struct noise_texture *read_noise(struct scene *scene, const struct field 
                     field_number(field, "lacunarity", 1.01, 4, 2),
                     field_number(field, "gain", 0.01, 2, 0.5)),
         { { 0, 0, 0, 1 }, { 1, 1, 1, 1 } },
+        (float)field_number(field, "contrast", 0, 1000, 2),
     };
     struct field colors = field_at(field, "colors");
     if (colors.value && field_length(&colors) != 2)

@@ -152,6 +152,9 @@ static void read_maps(const struct scene_file *file, const struct field *field,
     }
     for (int slot = MAP_DIFFUSE + 1; slot < MAP_SLOTS; slot++) {
         struct layer *map = read_map(file, field, map_keys[slot], texture_use_of(slot));
+        struct field own = field_at(field, map_keys[slot]);
+        if (map && slot == MAP_LIGHT && !field_has(&own, "filter"))
+            map->filter = LIGHT_MAP_FILTER;
         if (map)
             material->maps[slot == MAP_BUMP ? MAP_NORMAL : slot] = map;
     }

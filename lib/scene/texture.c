@@ -249,14 +249,6 @@ void textures_load(struct texture_request *requests, size_t count)
     parallel_for((int)count, load_one, requests);
 }
 
-struct texture *texture_load(const char *path)
-{
-    struct texture_request request = { .path = path,
-                                       .texture = xcalloc(1, sizeof(struct texture)) };
-    textures_load(&request, 1);
-    return request.texture;
-}
-
 void texture_free(struct texture *texture)
 {
     for (int i = 0; i < texture->level_count; i++)

@@ -36,7 +36,6 @@ struct texture_request {
     struct image picture;    /* if the path has been read already; loading frees it */
 };
 
-/* Fills them in, on all threads. Both end the current frame, as image_load does. */
+/* Fills them in, on all threads. Ends the current frame, as image_load does. */
 void textures_load(struct texture_request *requests, size_t count);
-struct texture *texture_load(const char *path);
 void texture_free(struct texture *texture);

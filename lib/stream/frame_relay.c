@@ -14,6 +14,7 @@ struct relay {
     struct source *(*filter)(struct source *);
     struct source *waiting; /* begun, but not yet taken */
     struct frame_memory waiting_memory;
+    size_t largest_bytes;
     long taken;
     bool ended;
 };
@@ -21,11 +22,11 @@ struct relay {
 static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER, turns = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turn_passed = PTHREAD_COND_INITIALIZER;
 static long written;
-static _Thread_local long own_turn;
+static _Thread_local long own_turn, own_frame = -1;
 
-static bool is_small(const struct source *image)
+static bool is_small(const struct source *image, size_t largest_bytes)
 {
-    return row_bytes(&image->info) * image->info.height <= SMALL_BYTES;
+    return row_bytes(&image->info) * image->info.height <= largest_bytes;
 }
 
 static void await_turn(void)
@@ -55,12 +56,13 @@ static bool take_frame(struct relay *relay, struct image *image)
         frame_take_over(relay->waiting_memory);
     else
         frame = stream_next(relay->stream);
-    relay->ended = !frame || !is_small(frame);
+    relay->ended = !frame || !is_small(frame, relay->largest_bytes);
     relay->waiting = relay->ended ? frame : NULL;
     if (relay->waiting)
         relay->waiting_memory = frame_hand_over();
     if (relay->ended)
         return false;
+    own_frame = relay->stream->frame;
     *image = source_to_image(frame);
     frame_free();
     return true;
@@ -77,7 +79,7 @@ static void run_frames(void *context, int runner)
         if (!taken)
             break;
         struct source *result = relay->filter(source_of_image(&image));
-        if (is_small(result))
+        if (is_small(result, SMALL_BYTES))
             source_load(result);
         await_turn();
         sink_image(relay->sink, result);
@@ -86,18 +88,32 @@ static void run_frames(void *context, int runner)
         pass_turn();
     }
     own_turn = 0;
+    own_frame = -1;
+}
+
+long relay_frame_number(const struct image_stream *stream)
+{
+    return own_frame >= 0 ? own_frame : stream->frame;
+}
+
+struct source *relay_frames(struct source *frame, struct image_stream *stream, struct sink *sink,
+                            struct source *(*filter)(struct source *), size_t largest_bytes,
+                            int most_runners)
+{
+    if (!frame || !is_small(frame, largest_bytes) || thread_count() == 1)
+        return frame;
+    struct relay relay = { stream,        sink,    filter, frame, frame_hand_over(),
+                           largest_bytes, written, false };
+    fail_set_wait(await_turn); /* the frames before a bad one are still written */
+    parallel_for(MIN(thread_count(), most_runners), run_frames, &relay);
+    fail_set_wait(NULL);
+    if (relay.waiting)
+        frame_take_over(relay.waiting_memory);
+    return relay.waiting;
 }
 
 struct source *relay_small_frames(struct source *frame, struct image_stream *stream,
                                   struct sink *sink, struct source *(*filter)(struct source *))
 {
-    if (!frame || !is_small(frame) || thread_count() == 1)
-        return frame;
-    struct relay relay = { stream, sink, filter, frame, frame_hand_over(), written, false };
-    fail_set_wait(await_turn); /* the frames before a bad one are still written */
-    parallel_for(MIN(thread_count(), MOST_RUNNERS), run_frames, &relay);
-    fail_set_wait(NULL);
-    if (relay.waiting)
-        frame_take_over(relay.waiting_memory);
-    return relay.waiting;
+    return relay_frames(frame, stream, sink, filter, SMALL_BYTES, MOST_RUNNERS);
 }
