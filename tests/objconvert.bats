@@ -48,6 +48,7 @@ load meshes
         'bump -bm 2 -s 3 4 a.ppm' 'newmtl gold' 'Pm 1' 'Pr 0.25' >in.mtl
     printf 'mtllib in.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl gold\nf 1 2 3\n' >in.obj
     objconvert in.obj -o out.obj
+    # shellcheck disable=SC2016 # awk's own
     run -0 awk '$1 == "newmtl" { name = $2 } { print name, $0 }' out.mtl
     for line in 'mirror #lightpipe reflect 0.75 0.75 0.75' 'glass Tf 1 0.5 0.5' 'glass Ni 1.25' \
         'maya illum 2' 'maya d 1' 'veil d 0.75' 'veil map_bump -s 3 4 1 -bm 2 a.ppm' 'gold Pr 0.25'; do

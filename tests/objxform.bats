@@ -99,6 +99,7 @@ END
 @test "an atlas gives each face a place of its own" {
     objgen torus -n 16 | objxform --uv atlas -f obj >mesh
     assert_near "$(worst_corner '(u - 0.5)^2 > 0.25 || (v - 0.5)^2 > 0.25' <mesh)" 0 0
+    # shellcheck disable=SC2016 # awk's own
     run -0 awk -F '[ /]' '
         $1 == "vt" { U[++n] = $2; V[n] = $3 }
         $1 == "f" { a[++m] = $3; b[m] = $6; c[m] = $9 }

@@ -91,7 +91,7 @@ lamp_scene() {
  "objects": [{"mesh": "plane", "scale": 2, "material": "black"},
              {"mesh": "plane", "scale": 0.37, "translate": [0,1,0], "material": "tile"}]}
 END
-    objgen plane >plane
+    objgen plane -o plane
 }
 
 @test "elements crowd along a shadow's edge, and leave no cracks" {
@@ -117,7 +117,7 @@ END
 
 @test "the sun in an environment map lights a floor as it should" {
     draw_gray 64 32 'y < 2 ? 255 : 1' | imgconvert --depth float -o sky.pfm
-    objgen plane >plane
+    objgen plane -o plane
     echo '{"environment": "sky.pfm", "objects": [{"mesh": "plane"}]}' >scene.json
     # pi * (sin^2(pi / 16) * 254 + 1) / 255, and a little from interpolating the map.
     assert_near "$(radiosity --rays 16 --patch-size 2 scene.json | worst_vertex 'ny > 0' e)" 0.133 0.004
@@ -166,7 +166,7 @@ assert_agrees() {
 }
 
 @test "what has no answer or would be ignored is refused" {
-    objgen plane >plane
+    objgen plane -o plane
     echo '{"lights": [{"type": "point", "position": [5,0,0], "intensity": 1}], "objects": [{"mesh": "plane"}]}' >edge.json
     assert_refuses 3 'no light reaches' radiosity --rays 16 --patch-size 2 edge.json
     assert_refuses 3 'no surface' radiosity <(echo 'v 0 0 0')

@@ -100,7 +100,7 @@ static bool prepare(struct step *step)
         return find_rotation(step);
     case STEP_SCALE:
         for (int i = 0; i < 3; i++)
-            step->map.m[i][i] = n[i % step->count];
+            step->map.m[i][i] = n[step->count == 1 ? 0 : i];
         return dot3(n, n) > 0;
     case STEP_MATRIX:
         for (int i = 0; i < 3 * columns; i++)

@@ -27,7 +27,7 @@ enum mesh_step {
 };
 
 /* `text` is the option's value, or NULL. A bad one is a usage error. */
-void mesh_steps_add(enum mesh_step step, const char *text);
+void mesh_steps_add(enum mesh_step kind, const char *text);
 
 /* Whether any step depends on the crease angle. */
 bool mesh_steps_use_crease(void);

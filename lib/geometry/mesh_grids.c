@@ -45,7 +45,7 @@ static void connect_sheets(struct sheets *sheets)
     size_t count = 0, columns = sheets->columns;
     for (size_t row = 0; row < sheets->count * sheets->rows; row++) {
         for (uint32_t v = (uint32_t)(row * columns);
-             row % sheets->rows + 1 < sheets->rows && v + 1 < (row + 1) * columns; v++) {
+             (row + 1) % MAX(sheets->rows, 1) && v + 1 < (row + 1) * columns; v++) {
             const uint32_t cell[4] = { v, v + 1, v + 1 + (uint32_t)columns, v + (uint32_t)columns };
             uint32_t known[4];
             int corners = 0;

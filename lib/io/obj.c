@@ -261,11 +261,10 @@ static const char *read_extension(struct parser *parser, const char *at)
 
 static const char *keep_library_line(struct parser *parser, const char *at)
 {
-    size_t length = (size_t)(skip_line(at) - at);
-    LIST_RESERVE(parser->own_library, parser->own_library.count + length + 2);
-    strcpy(mempcpy(parser->own_library.items + parser->own_library.count, at, length), "\n");
-    parser->own_library.count += length + 1;
-    return at + length;
+    for (; !is_line_end(*at); at++)
+        *LIST_ADD(parser->own_library) = *at;
+    *LIST_ADD(parser->own_library) = '\n';
+    return at;
 }
 
 static const char *read_statement(struct parser *parser, const char *at)
@@ -309,8 +308,9 @@ void obj_parse(const struct document *file, struct mesh_builder *builder)
             refuse_index(&parser, parser.furthest[kind].at, kind, parser.furthest[kind].index);
     builder_settle_colors(builder);
     tdestroy(parser.libraries_read, free);
+    *LIST_ADD(parser.own_library) = 0;
     char *library = parser.own_library.items;
-    if (library)
+    if (*library)
         mtl_parse(&(struct document){ file->name, file->path, library, strchr(library, 0) }, NULL,
                   builder);
     free(library);

@@ -86,7 +86,7 @@ static char *put_vertex(char *start, const void *context, size_t v)
         float level = mesh->colors[v][i];
         at = put_byte(at, layout, level > 0 ? (unsigned)(MIN(level, 1) * UINT8_MAX + 0.5F) : 0);
     }
-    if (layout->has_float_colors)
+    if (mesh->colors && layout->has_float_colors)
         at = put_floats(at, layout, mesh->colors[v], 3);
     if (mesh->irradiance)
         at = put_floats(at, layout, mesh->irradiance[v], 3);

@@ -254,7 +254,8 @@ static vec3s light_from_emitters(const struct radiosity *model, const struct rec
         cumulative[i + 1] = brightness(total);
     }
     float least = 1, most = 0;
-    for (int i = 0; i < MAX(model->settings.rays / 2, SHADOW_RUN) && cumulative[count] > 0; i++) {
+    for (int i = 0; i < MAX(model->settings.rays / 2, SHADOW_RUN) && count && cumulative[count] > 0;
+         i++) {
         if (i == SHADOW_RUN && least == most)
             break;
         float unit[2];

@@ -74,8 +74,8 @@ static void start_from_roots(struct radiosity *model)
         for (int k = 0; k < 3; k++) {
             uint32_t point = elements->points[e][k];
             vec3s normal = corner_normal(model, root, k);
-            double facing =
-                (round(normal.x * 100) * 256 + round(normal.y * 100)) * 256 + round(normal.z * 100);
+            double facing = (roundf(normal.x * 100) * 256 + roundf(normal.y * 100)) * 256 +
+                            roundf(normal.z * 100);
             elements->nodes[e][k] =
                 point_index_add(&index, (double[]){ point, facing, model->roots[root].material });
             if (elements->nodes[e][k] == model->nodes.count)
@@ -337,7 +337,7 @@ bool refine_for_direct_light(struct radiosity *model)
     }
     light_nodes(model, job.trials.items, job.trials.count);
     for (size_t edge = 0; edge < job.of_nodes.count; edge++) {
-        for (int side = FRONT; side < SIDES && job.trial_of[edge]; side++) {
+        for (int side = FRONT; side < SIDES && job.trials.items && job.trial_of[edge]; side++) {
             const struct node *middle = &job.trials.items[job.trial_of[edge] - 1];
             vec3s expected = glms_vec3_center(model->nodes.items[middle->parents[0]].direct[side],
                                               model->nodes.items[middle->parents[1]].direct[side]);

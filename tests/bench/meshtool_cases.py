@@ -2,6 +2,7 @@
 radiosity beside path tracing."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,9 @@ def gyroid(x: Array, y: Array, z: Array) -> Array:
 
 
 def gyroid_with_skimage() -> None:
-    from skimage.measure import marching_cubes
     steps = np.linspace(-2, 2, 257, dtype=np.float32)
     field = gyroid(steps[:, None, None], steps[None, :, None], steps[None, None, :])
-    points, triangles, _, _ = marching_cubes(field, 0)  # type: ignore[no-untyped-call,unused-ignore]
+    points, triangles, _, _ = import_module("skimage.measure").marching_cubes(field, 0)
     faces = np.zeros(len(triangles), dtype=[("count", "u1"), ("corners", "<i4", 3)])
     faces["count"], faces["corners"] = 3, triangles
     header = (f"ply\nformat binary_little_endian 1.0\nelement vertex {len(points)}\n"
@@ -55,19 +55,20 @@ def path_with_scipy() -> None:
 
 @case
 def meshtools(bench: Bench) -> None:
-    bench.shell(f"objxform --subdivide 2 {bench.data}/models/bunny/bunny.ply -o fine.ply")
-    bench.shell("objconvert fine.ply -o fine.obj && assimp export fine.ply fine.glb")
+    bench.shell(f"objxform --subdivide 1 {bench.data}/models/bunny/bunny.ply -o fine.ply")
+    bench.shell("objconvert fine.ply -o fine.obj && assimp export fine.ply fine.glb >log")
     bench.shell("campath --orbit 12 -o keys.json")
     bench.race_table()
     bench.race("objgen implicit, 256^3 cells",
                f"objgen implicit -n 256 --open '{GYROID}' -o out.ply",
                {"scikit-image": gyroid_with_skimage}, 2, gyroid_error)
-    for source, result, flag in ("ply", "obj", "obj"), ("obj", "ply", "plyb"), ("glb", "stl", "stlb"):
-        bench.race(f"objconvert {source} to {result}, 1.1 M triangles",
+    for source, result in ("ply", "obj"), ("obj", "ply"), ("glb", "stl"):
+        flag = result if result == "obj" else result + "b"
+        bench.race(f"objconvert {source} to {result}, 278 k triangles",
                    f"objconvert -q fine.{source} -o out.{result}",
-                   {"Assimp": f"assimp export fine.{source} out.{result} -f{flag}"}, 2)
-    bench.race("objxform, turn 1.1 M triangles", "objxform --rotate x,30 fine.ply -o out.ply",
-               {"Assimp": "assimp export fine.ply out.ply -fplyb -rx=30 -ptv"}, 2)
+                   {"Assimp": f"assimp export fine.{source} out.{result} -f{flag} >log"}, 2)
+    bench.race("objxform, turn 278 k triangles", "objxform --rotate x,30 fine.ply -o out.ply",
+               {"Assimp": "assimp export fine.ply out.ply -fplyb -rx=30 -ptv >log"}, 2)
     bench.race("campath, 10000 cameras on a spline", "campath -c keys.json -n 10000 -o out.json",
                {"SciPy": path_with_scipy}, 2)
 
@@ -88,5 +89,5 @@ def radiosity(bench: Bench) -> None:
     bench.race_table()
     bench.race("Cornell box, solved and drawn at 480x480",
                f"radiosity {box} | objrender {view} -o out.pfm",
-               {"raytrace, 64 samples": f"raytrace {view} --samples 64 --bounces 30 {box} -o out.pfm"},
+               {"raytrace": f"raytrace {view} --samples 64 --bounces 30 {box} -o out.pfm"},
                1, error)
