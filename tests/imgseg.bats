@@ -153,6 +153,8 @@ assert_labels() {
     assert_labels <(draw_gray 48 32 'x == 9 ? 0 : 1 + (y >= 16)') <(imgseg in.pfm) 0
     draw_gray 128 64 '128 + 90 * sin(x < 64 ? x : y)' | imgseg -m kmeans -k 2 --features texture >out.pgm
     assert_equal "$(imgregions -f tsv out.pgm | column x | awk '{ print int($1 / 8 + 0.5) }' | xargs)" '4 12'
+    imgcalc 'a * 255' -f pfm one.ppm | imgseg | pamfunc -subtractor 1 >out.pgm
+    assert_overlap one.pgm out.pgm 0.98
     assert_refuses 1 'add -f flo' imgseg <(imgvis in.flo)
 }
 

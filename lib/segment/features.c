@@ -20,9 +20,17 @@ size_t spread_pixel(size_t pixels, size_t count, size_t index)
     return first + random_bits(0, (uint32_t)index) % MAX(length, 1);
 }
 
-static bool is_picture(const struct image_info *info)
+/* Float files carry no tag, so their values tell a picture from normals, Lab or levels to 255. */
+static bool is_color_picture(struct source *picture)
 {
-    return info->kind == KIND_PICTURE || info->kind == KIND_DRAWING || info->kind == KIND_RADIANCE;
+    const struct image_info *info = &picture->info;
+    if (color_channels(info) != 3 || info->kind == KIND_DATA || info->kind == KIND_MASK)
+        return false;
+    if (info->type != SAMPLE_FLOAT || info->kind == KIND_RADIANCE)
+        return true;
+    source_keep(picture);
+    struct moments all = measure_moments(picture, (struct selection){ ALL_COLORS, true });
+    return all.min > -0.25 && all.mean < 1;
 }
 
 /* All channels share one scale, that of the widest. A few outliers do not count. */
@@ -99,12 +107,13 @@ static struct feature_image texture_of(struct source *picture)
     source_load(picture);
     struct feature_image gray = values_of(gray_of(picture));
     struct source *blurred = smooth_gaussian(picture, 5, EDGE_MIRROR), *inputs[MAX_FEATURES];
-    bool colored = is_picture(&picture->info) && color_channels(&picture->info) == 3;
+    bool colored = is_color_picture(picture);
     struct stack stack = { { colored ? lab_of(blurred) : gray }, 1 };
     if (!colored)
         stack.parts[0].source = gray_of(blurred);
     struct image_info info =
         picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
+    info.file = picture->info.file;
     info.channels = stack.parts[0].channels + ANGLES * OCTAVES;
     for (int i = 0; i < ANGLES * OCTAVES; i++) {
         double wavelength = 4 << i / ANGLES;
@@ -128,10 +137,10 @@ struct feature_image feature_image_of(struct source *picture, enum feature_kind 
 {
     if (sigma > 0)
         picture = smooth_gaussian(picture, sigma, EDGE_MIRROR);
-    bool colored = is_picture(&picture->info) && color_channels(&picture->info) == 3;
+
     if (kind == FEATURES_TEXTURE)
         return texture_of(picture);
-    if (kind == FEATURES_LAB || (kind == FEATURES_AUTO && colored))
+    if (kind == FEATURES_LAB || (kind == FEATURES_AUTO && is_color_picture(picture)))
         return lab_of(picture);
     return values_of(kind == FEATURES_GRAY ? gray_of(picture) : picture);
 }

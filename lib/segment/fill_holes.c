@@ -83,10 +83,12 @@ struct source *fill_holes(struct source *in)
     bool is_gray = info->channels == 1 && info->kind != KIND_MASK && info->kind != KIND_LABELS;
     struct labelling found;
     source_keep(in);
-    if (is_gray && (info->kind == KIND_DATA || info->maxval > 1 || info->type == SAMPLE_FLOAT)) {
+    if (is_gray && image_depth(info) != 1) {
+        if (info->maxval != UINT8_MAX)
+            return fill_hollows(in);
         /* Runs are quicker, and give the same for black and white. */
         found.runs = runs_of(in, NULL, NULL);
-        found.is_mask = info->maxval == UINT8_MAX;
+        found.is_mask = true;
         for (size_t i = 0; i < found.runs.count; i++)
             found.is_mask &= found.runs.items[i].label == UINT8_MAX;
         if (!found.is_mask)

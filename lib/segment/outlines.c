@@ -6,7 +6,7 @@ ALWAYS_INLINE void mark_row(uint8_t *restrict out, const void *row, const void *
                             enum sample_type type)
 {
     for (int x = 0; x < width - 1; x++)
-        out[x] = -((sample_at(row, x, type) != sample_at(row, x + 1, type)) |
+        out[x] = -((int)(sample_at(row, x, type) != sample_at(row, x + 1, type)) |
                    (sample_at(row, x, type) != sample_at(below, x, type)));
     out[width - 1] = -(sample_at(row, width - 1, type) != sample_at(below, width - 1, type));
 }
