@@ -37,7 +37,7 @@ static void accept_view(struct known_view *view, const struct lattice *board,
         give_up_view(view, "it is %dx%d, and the others are %dx%d", view->camera.width,
                      view->camera.height, usual->width, usual->height);
     view->camera = *usual;
-    for (int i = 0; view->used && i < board->columns * board->rows; i++) {
+    for (int i = 0; view->used && board->corners && i < board->columns * board->rows; i++) {
         int column = i % board->columns, row = board->rows - 1 - i / board->columns;
         *LIST_ADD(view->points) =
             (struct known_point){ { square * column, square * row, 0 },
