@@ -46,6 +46,7 @@ int main(int argc, char **argv)
     cli_only_with(&look.colormap, draws, "to drawings, not to pfm or npy");
     if (cli_given(&settings.high) && settings.low > settings.high)
         fail_usage("--min-disparity is above --max-disparity");
+    settings.wants_mask = occlusion_path;
     if (range)
         false_color_set_range(&look, range);
     struct sink sink = cli_sink(&cli);

@@ -29,4 +29,4 @@ struct flow_level {
 /* The lighting is judged where `flow`, which has the level's size, takes each pixel; NULL is no
  * motion. */
 struct flow_level flow_level_of(const struct flow_frame *first, const struct flow_frame *second,
-                                int level, const struct flow_field *flow);
+                                int index, const struct flow_field *flow);

@@ -24,8 +24,7 @@ static int sample_lighting(struct lighting_sample *samples, const struct flow_le
             for (int i = 0; i < 2; i++) {
                 const struct padded_plane *const *planes = i ? level->second : level->first;
                 ptrdiff_t stride = planes[0]->stride;
-                ptrdiff_t index =
-                    i ? (int)(to_y + 0.5F) * stride + (int)(to_x + 0.5F) : y * stride + x;
+                ptrdiff_t index = i ? lrintf(to_y) * stride + lrintf(to_x) : y * stride + x;
                 const float *at = planes[0]->origin + index;
                 sum += samples[count].steepness[i] =
                     fabsf(at[1] - at[-1]) + fabsf(at[stride] - at[-stride]);
@@ -101,7 +100,7 @@ struct flow_level flow_level_of(const struct flow_frame *first, const struct flo
     static const double CONTRAST = 0.2, tolerances[] = { INFINITY, 0.04, 0.02, 0.01 };
     struct flow_level level = { .index = index,
                                 .channels = MIN(first->channels, second->channels) };
-    for (int c = 0; c < level.channels; c++) {
+    for (int c = 0; c < FLOW_COLORS; c++) {
         level.first[c] = &first->pyramids[c].levels[index];
         level.second[c] = &second->pyramids[c].levels[index];
     }

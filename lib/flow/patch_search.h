@@ -13,10 +13,10 @@ struct seed_grid {
     } * seeds;
 };
 
-/* The flow at `level` + 1 of each pixel whose match at `level` is distinct and mutual, and NaN
- * elsewhere. There must be such a level. */
+/* The flow at level `finest` + 1 of each pixel whose match at level `finest` is distinct and
+ * mutual, and NaN elsewhere. There must be such a level. */
 struct flow_field match_patches(const struct flow_frame *first, const struct flow_frame *second,
-                                int level, int rounds, uint64_t seed);
+                                int finest, int rounds, uint64_t seed);
 
 /* The rest is private. A patch is 4x4 cells, and a cell 8 bytes for 3x3 pixels. There is a cell at
  * every pixel, and those of each third column lie together, so a patch's row is one run. */

@@ -42,7 +42,7 @@ static double scale_to_fit(const struct rectification *it, enum rectified_fit fi
     for (int view = 0; view < 2; view++) {
         double central = land(point, it, view, 0.5, 0.5);
         for (int i = 0; i < 4 * STEPS; i++) {
-            double along = (double)(i / 4) / (STEPS - 1), side = i % 2;
+            double along = floor(i / 4.0) / (STEPS - 1), side = i % 2;
             if (land(point, it, view, i & 2 ? along : side, i & 2 ? side : along) / central < 0.15)
                 refuse_forward_motion();
             double touching =

@@ -270,6 +270,8 @@ struct disparity find_disparity(struct source *left, struct source *right,
     search_disparities(&search);
     struct disparity disparity = clean(&search, settings->preset);
     disparity.found = left->info.width == 1 || views_agree(&search.pair, &disparity.values);
+    if (settings->sparse || settings->wants_mask)
+        drop_speckles(&(struct flow_field){ disparity.checked, disparity.checked }, 1.5F, 50);
     if (!disparity.found || settings->sparse || search.pair.first[0]->may_be_unknown)
         hide_unknown(&disparity, search.pair.first[0], settings->sparse);
     flow_frame_free(&frames[0]);

@@ -13,7 +13,8 @@ struct stereo_settings {
     int low,
         high;   /* the range, or OPEN_DISPARITY for an end to be found; 0 is low for a given high */
     int radius; /* of a block */
-    bool sparse; /* leaves unknown what fails the checks */
+    bool wants_mask; /* worth a further check, as `sparse` is */
+    bool sparse;     /* leaves unknown what fails the checks */
 };
 
 /* Both last for the frame. */
