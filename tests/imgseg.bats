@@ -87,6 +87,8 @@ assert_labels() {
     assert_equal "$(pgmmake 0.5 120 90 | imgnoise --sigma 0.03 | imgseg -m threshold | count_objects)" 0
     draw_gray 96 72 "255 * ($(disc 40 36 30) - $(disc 40 36 3) + $(disc 85 9 2))" >crisp.pgm
     assert_labels crisp.pgm <(imgseg -m threshold crisp.pgm) 0
+    assert_labels crisp.pgm <(imgseg -m threshold --min-area 0 crisp.pgm) 0
+    assert_equal "$(imgseg -m threshold --min-area 40 crisp.pgm | imgregions -f tsv | column area)" 2821
 }
 
 @test "a given threshold is exact, and --objects picks a side" {

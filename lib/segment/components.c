@@ -100,7 +100,11 @@ struct runs fill_enclosed(const struct runs *runs)
         for (size_t i = all.start[y]; i < all.start[y + 1]; i++)
             if (y == 0 || y == all.height - 1 || i == all.start[y] || i + 1 == all.start[y + 1])
                 enclosure.around[pieces.of_run[i]] = OPEN;
-    each_contact(&all, note_surround, &enclosure);
+    if (runs_largest_label(runs) > 1)
+        each_contact(&all, note_surround, &enclosure);
+    else
+        for (int32_t i = 1; i <= pieces.count; i++)
+            enclosure.around[i] += !enclosure.around[i];
     for (size_t i = 0; i < all.count; i++)
         pieces.of_run[i] =
             all.items[i].label ? all.items[i].label : MAX(enclosure.around[pieces.of_run[i]], 0);

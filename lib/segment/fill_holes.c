@@ -89,8 +89,10 @@ struct source *fill_holes(struct source *in)
         /* Runs are quicker, and give the same for black and white. */
         found.runs = runs_of(in, NULL, NULL);
         found.is_mask = true;
-        for (size_t i = 0; i < found.runs.count; i++)
+        for (size_t i = 0; i < found.runs.count; i++) {
             found.is_mask &= found.runs.items[i].label == UINT8_MAX;
+            found.runs.items[i].label = 1;
+        }
         if (!found.is_mask)
             return fill_hollows(in);
     } else {

@@ -216,13 +216,15 @@ struct source *segment_threshold(struct segment_job *job)
         backdrop.threshold = 7 * backdrop.noise;
     backdrop.threshold = fmaxf(backdrop.threshold, FAINTEST_OBJECT);
     backdrop.object_score = fmaxf(backdrop.object_score, 1.5F * backdrop.threshold);
+    if (job->min_area == 0)
+        return backdrop_mask(&backdrop, false);
     if (backdrop.has_faint)
         backdrop.weak_threshold =
             fminf(fmaxf(0.55F * backdrop.threshold, 3 * backdrop.noise), backdrop.threshold);
     struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
     struct runs mask =
         backdrop.has_faint ? with_faint_objects(&tones, &backdrop) : runs_as_mask(&tones);
-    if (job->min_area != 0 && mask.count) {
+    if (mask.count) {
         struct parted_mask parts = parted(&mask);
         if (tidy(&mask, &parts, &backdrop, 1, job->min_area))
             parts = parted(&mask);

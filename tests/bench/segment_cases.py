@@ -151,12 +151,16 @@ def thresholds(bench: Bench) -> None:
     bench.race_table()
     bench.race("threshold, uneven light, 24 MP", f"imgseg -m threshold {uneven} -o out.pgm",
                {"OpenCV": to_pgm(uneven, adaptive)}, 2, error)
+    bench.race("the same, not tidied", f"imgseg -m threshold --min-area 0 {uneven} -o out.pgm",
+               {"OpenCV": to_pgm(uneven, adaptive)}, 2, error)
     bench.race("Otsu, 24 MP", f"imgseg -m threshold --lighting even {even} -o out.pgm",
                {"OpenCV": to_pgm(even, lambda image: cv2.threshold(
                    image, 0, 255, cv2.THRESH_OTSU)[1])}, 2, error)
     bench.race("given threshold, 24 MP", f"imgseg -m threshold -t 88/255 {even} -o out.pgm",
                {"OpenCV": to_pgm(even, lambda image: cv2.threshold(
                    image, 88, 255, cv2.THRESH_BINARY)[1])}, 2, error)
+    bench.race("the same, beside a copy", f"imgseg -m threshold -t 88/255 {even} -o out.pgm",
+               {"dd": f"dd if={even} of=out.pgm bs=512k status=none"}, 0.8)
     bench.race("grow, 24 MP", f"imgseg -m grow --at 0,0 -t 30/255 {even} -o out.pgm",
                {"OpenCV": to_pgm(even, flood)}, 2, partial(wrong_share, 255 - truth))
 
