@@ -100,6 +100,11 @@ END
     assert_equal "$(objrender veil.json -b none --region 1x1+3+3 | samples)" '255 255 255 64'
 }
 
+@test "clear glass shows most of what is behind it" {
+    scene "$FLAT" "$(paint 0 '[1,0,0]' 1),$(sheet 1 '"model":"glass"')" '"lights":[]' | light |
+        assert_color 0.85 0 0
+}
+
 @test "the default is right for sheets that cross, and peeling equals BSP order" {
     scene "$FLAT" "$(paint 0 '[1,0,0]' 0.5 '"rotate":[0,0,20]'),$(paint 0 '[0,1,0]' 0.5)" |
         light >out.pfm

@@ -27,6 +27,18 @@ static struct material_facts facts_of(const struct scene_material *material, int
     };
 }
 
+/* A tinted veil. Its highlights are raised by as much as blending will lower them. */
+static void imitate_glass(struct scene_material *material)
+{
+    const float *tint = material->transmit;
+    float cover = 1 - 0.85F * MIN((tint[0] + tint[1] + tint[2]) / 3, 1);
+    material->opacity *= cover;
+    for (int c = 0; c < 3; c++) {
+        material->diffuse[c] = tint[c] / 2;
+        material->specular[c] /= cover;
+    }
+}
+
 struct renderer *renderer_new(struct scene *scene, const struct render_settings *settings)
 {
     struct renderer *renderer = xcalloc(1, sizeof *renderer);
@@ -34,8 +46,11 @@ struct renderer *renderer_new(struct scene *scene, const struct render_settings 
     renderer->settings = *settings;
     renderer->frame = -1;
     renderer->materials = xcalloc(scene->materials.count + 1, sizeof *renderer->materials);
-    for (size_t i = 0; i < scene->materials.count; i++)
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        if (scene->materials.items[i].model == MODEL_GLASS)
+            imitate_glass(&scene->materials.items[i]);
         renderer->materials[i] = facts_of(&scene->materials.items[i], settings->transparency);
+    }
     for (size_t i = 0; i < scene->instances.count; i++) {
         struct geometry *geometry = scene->instances.items[i].geometry;
         geometry_mesh(geometry);
