@@ -78,11 +78,11 @@ static double cost_of(const struct bsp_tree *tree, const struct polygon_set *set
     return (double)(MAX(counts[FRONT], counts[BACK]) + 2 * counts[BOTH_SIDES]) / (double)tried;
 }
 
-/* Returns the polygon whose plane it is, or NULL. */
-static const struct polygon *choose_plane(double best[4], const struct bsp_tree *tree,
-                                          const struct polygon_set *set, const struct shot *shot)
+/* Returns the place of the polygon whose plane it is, or SIZE_MAX. */
+static size_t choose_plane(double best[4], const struct bsp_tree *tree,
+                           const struct polygon_set *set, const struct shot *shot)
 {
-    const struct polygon *chosen = NULL;
+    size_t chosen = SIZE_MAX;
     size_t count = set->list.count, faces = MIN(count, (size_t)TRIED_FACES);
     double least = INFINITY, plane[4], corners[3][3], middle[3] = { 0 };
     for (size_t i = 0; i < faces; i++) {
@@ -92,7 +92,7 @@ static const struct polygon *choose_plane(double best[4], const struct bsp_tree 
         double cost = cost_of(tree, set, plane);
         if (cost < least) {
             least = cost;
-            chosen = face;
+            chosen = face - set->list.items;
             memcpy(best, plane, sizeof plane);
         }
     }
@@ -104,7 +104,7 @@ static const struct polygon *choose_plane(double best[4], const struct bsp_tree 
         double cost = cost_of(tree, set, plane);
         if (cost < least && cost < 1) {
             least = cost;
-            chosen = NULL;
+            chosen = SIZE_MAX;
             memcpy(best, plane, sizeof plane);
         }
     }
@@ -148,10 +148,10 @@ static void fill_node(struct bsp_tree *tree, const struct polygon_set *set, cons
                       struct polygon_set sides[2])
 {
     struct node node = { .first = tree->placed.count };
-    const struct polygon *face = choose_plane(node.plane, tree, set, shot);
+    size_t face = choose_plane(node.plane, tree, set, shot);
     for (size_t i = 0; i < set->list.count; i++) {
         const struct polygon *polygon = &set->list.items[i];
-        enum side side = polygon == face ? ON_PLANE : side_of(tree, polygon, node.plane);
+        enum side side = i == face ? ON_PLANE : side_of(tree, polygon, node.plane);
         if (side == ON_PLANE)
             *LIST_ADD(tree->placed) = *polygon;
         else if (side == BOTH_SIDES)

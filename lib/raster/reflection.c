@@ -87,8 +87,9 @@ static void keep_largest(struct renderer *renderer)
     struct part *parts = renderer->reflectors.parts.items;
     size_t count = renderer->reflectors.parts.count, kept = 0;
     int room[2] = { MAX_CAPTURES, MAX_MIRRORS };
-    if (count)
-        qsort(parts, count, sizeof *parts, larger_first);
+    if (!parts)
+        return;
+    qsort(parts, count, sizeof *parts, larger_first);
     for (size_t i = 0; i < count; i++) {
         parts[i].is_flat |= renderer->scene->materials.items[parts[i].material].planar_mirror;
         if (room[parts[i].is_flat]-- > 0)

@@ -133,9 +133,8 @@ static void scan_triangle(struct scan *scan, const struct screen_vertex *a,
                     patch->covered[s] = ~(vint){ 0 };
             else if (!cover_block(patch, edges, values, places, samples))
                 continue;
-            float start =
-                (float)(a->nearness + slope_x * (patch->x * SUBPIXEL + SUBPIXEL / 2 - a->x) +
-                        slope_y * (patch->y * SUBPIXEL + SUBPIXEL / 2 - a->y));
+            float start = (float)(a->nearness + slope_x * ((patch->x + 0.5) * SUBPIXEL - a->x) +
+                                  slope_y * ((patch->y + 0.5) * SUBPIXEL - a->y));
             for (int s = 0; s < samples; s++)
                 patch->nearness[s] = start +
                                      vto_float(BLOCK_X * SUBPIXEL + places[s][0]) * (float)slope_x +

@@ -70,8 +70,8 @@ static int aim_map(struct projection *view, double low[2], double high[2],
     if (view->parallel) /* nothing lies behind a distant light */
         memcpy(view->rows[ROW_CLIP], view->rows[ROW_SECOND_CLIP], sizeof *view->rows);
     bool fits = rectangle_around(view, casters, low, high);
-    double cone =
-        light->type == LIGHT_SPOT && light->cos_outer > 0 ? tan(acos(light->cos_outer)) : INFINITY;
+    double cone = light->type == LIGHT_SPOT && light->cos_outer > 0 ? tanf(acosf(light->cos_outer))
+                                                                    : INFINITY;
     bool by_cone =
         cone < WIDEST_SLOPE && (!fits || 4 * cone * cone < (high[0] - low[0]) * (high[1] - low[1]));
     if (fits && !by_cone)

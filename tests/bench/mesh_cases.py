@@ -62,10 +62,12 @@ in vec2 place;
 out vec3 color;
 float lit() {
     vec2 at = in_map.xy * 2048 - 0.5, f = fract(at), w = (2 - f) / 3;
-    vec2 low = (floor(at) - 0.5 + 1 / (2 - f)) / 2048, high = (floor(at) + 1.5 + f / (1 + f)) / 2048;
+    vec2 low = (floor(at) - 0.5 + 1 / (2 - f)) / 2048;
+    vec2 high = (floor(at) + 1.5 + f / (1 + f)) / 2048;
     float z = in_map.z - 0.001;
     return mix(mix(texture(depths, vec3(high, z)), texture(depths, vec3(low.x, high.y, z)), w.x),
-               mix(texture(depths, vec3(high.x, low.y, z)), texture(depths, vec3(low, z)), w.x), w.y);
+               mix(texture(depths, vec3(high.x, low.y, z)), texture(depths, vec3(low, z)), w.x),
+               w.y);
 }
 void main() {
     float direct = max(-dot(normalize(facing), sun), 0) * (%d == 1 ? lit() : 1);
