@@ -218,7 +218,8 @@ END
 
 @test "a mirror ball shows the reflected direction, from any map or from the scene itself" {
     local ball='{"shape":"sphere","radius":2,"segments":96,"material":{"model":"mirror"'
-    local check='h = sqrt(max(1 - (p^2 + q^2) / 4, 0)); h < 0.5 or
+    # A sphere map has no detail towards -z.
+    local check='h = sqrt(max(1 - (p^2 + q^2) / 4, 0)); h < 0.5 or q * h < -0.9 or
         hypot(a.r - (1 + p * h) / 2, a.g - h^2, a.b - (1 + q * h) / 2) < 0.03'
     scene '"eye":[0,0,0],"target":[0,0,1]' '{"vertices":[[90,0,0],[-90,0,0],[0,90,0],[0,-90,0],[0,0,90],[0,0,-90]],
         "colors":[[1,0.5,0.5],[0,0.5,0.5],[0.5,1,0.5],[0.5,0,0.5],[0.5,0.5,1],[0.5,0.5,0]],"material":{"model":"unlit","diffuse":1},

@@ -106,7 +106,8 @@ void find_reflectors(struct renderer *renderer)
 {
     const struct shot *shot = renderer->shot;
     struct part *parts = renderer->reflectors.parts.items;
-    if (parts && renderer->is_still && renderer->is_lit_alike && !renderer->settings.shadow_warp) {
+    if (renderer->reflectors.parts.count && renderer->is_still && renderer->is_lit_alike &&
+        !renderer->settings.shadow_warp) {
         for (size_t i = 0; i < renderer->reflectors.parts.count; i++)
             parts[i].instance = &shot->instances[parts[i].instance_index];
         return;

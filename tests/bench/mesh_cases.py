@@ -9,11 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
-import cv2
 import moderngl
 import numpy as np
 
-from harness import Array, Bench, case
+from harness import Array, Bench, case, read
 
 VERTEX_SHADER = """#version 330
 uniform mat4 to_clip;
@@ -266,7 +265,7 @@ def render_parts_with_llvmpipe(parts: list[Part], cameras: str, shadows: bool) -
         program["depths"] = 1
     textures = {}
     for path in {part.texture for part in parts}:
-        pixels = cv2.imread(str(path)) if path else np.full((1, 1, 3), 255, np.uint8)
+        pixels = read(str(path)) if path else np.full((1, 1, 3), 255, np.uint8)
         textures[path] = gl.texture(pixels.shape[1::-1], 3, pixels[::-1, :, ::-1].tobytes())
         textures[path].build_mipmaps()
     shapes = [gl.vertex_array(program, [(vertices, "3f 3f 2f", "position", "normal", "uv")],
