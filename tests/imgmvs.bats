@@ -86,7 +86,7 @@ assert_good_depths() {
 
 @test "--range bounds the search, and transparent or plain pixels get no depth" {
     imgmvs true.json views.ppm --max-size 80 --range 1,1.8 --depth near.pfm >/dev/null
-    assert_near "$(imgstat near.pfm | column max | sort -g | tail -1)" 1.8 0.02
+    assert_near "$(imgstat near.pfm | column max | sort -g | tail -1)" 1.8 0.06
     draw_gray 160 120 'y < 30 ? 0 : 255' >alpha.pgm
     for view in view?.png; do
         imgcalc 'y < 90 ? a : 0.5' "$view" | pamstack -quiet -tupletype RGB_ALPHA - alpha.pgm

@@ -25,7 +25,7 @@ struct decoder {
     double focal; /* from EXIF, as a multiple of the diagonal, or 0 */
 };
 
-static struct {
+static _Thread_local struct {
     const struct source *frame;
     double focal;
 } latest;

@@ -9,13 +9,23 @@
 
 #include <limits.h>
 
-enum { NEIGHBORS = 3, ALIKE = 5, FAR_ALIKE = 3, FAR = 12, STRANGERS = 8, FEW_KEYS = 20 };
+enum {
+    NEIGHBORS = 3,
+    MOST_ALIKE = 4,
+    ALIKE = 5,
+    FAR_ALIKE = 3,
+    FAR = 12,
+    STRANGERS = 8,
+    FEW_KEYS = 20
+};
 enum { WORDS_FOR_A_VIEW = 800, PROBED = 600, LEAST_PROBE = 12 };
+enum { AMPLE_INLIERS = 2500, MATCHED_IF_AMPLE = 1800 };
 
 struct linking {
     struct sfm *sfm;
     int *keys, key_count;
     LIST(int) *tried; /* for each key, the others, by their place in `keys` */
+    int *inliers;     /* for each view, in all its links so far */
     size_t first_new;
     bool probes; /* a quick look at the strongest points comes first */
     struct vocabulary vocabulary;
@@ -42,7 +52,9 @@ static void test_link(void *context, int index)
         if (probe.count < LEAST_PROBE)
             return;
     }
-    link->matches = photo_match(a, b, INT_MAX);
+    /* Views that are well tied already gain little from their faintest features. */
+    bool ample = MIN(job->inliers[link->views[0]], job->inliers[link->views[1]]) > AMPLE_INLIERS;
+    link->matches = photo_match(a, b, ample ? MATCHED_IF_AMPLE : INT_MAX);
     sfm_verify_link(job->sfm, link);
 }
 
@@ -51,6 +63,8 @@ static void test_proposals(struct linking *job)
     struct sfm *sfm = job->sfm;
     parallel_for((int)(sfm->links.count - job->first_new), test_link, job);
     for (size_t i = job->first_new; i < sfm->links.count; i++) {
+        for (int side = 0; side < 2; side++)
+            job->inliers[sfm->links.items[i].views[side]] += sfm->links.items[i].inliers;
         if (sfm->links.items[i].inliers)
             sfm->links.items[job->first_new++] = sfm->links.items[i];
         else
@@ -94,8 +108,13 @@ static void propose_best(struct linking *job, int key, const float *likeness, in
             propose(job, key, best[i], late);
 }
 
-static void propose_alike(struct linking *job, bool is_video, float *likeness)
+static void link_alike(struct linking *job, bool is_video, float *likeness)
 {
+    for (int key = 0; key < job->key_count; key++) {
+        vocabulary_likeness(likeness, &job->vocabulary, key);
+        propose_best(job, key, likeness, MOST_ALIKE, is_video);
+    }
+    test_proposals(job);
     for (int key = 0; key < job->key_count; key++) {
         vocabulary_likeness(likeness, &job->vocabulary, key);
         propose_best(job, key, likeness, ALIKE + (is_video ? 0 : NEIGHBORS), is_video);
@@ -103,6 +122,7 @@ static void propose_alike(struct linking *job, bool is_video, float *likeness)
             likeness[near] = 0;
         propose_best(job, key, likeness, FAR_ALIKE, is_video);
     }
+    test_proposals(job);
 }
 
 static int find_group(int *groups, int view)
@@ -142,6 +162,7 @@ void sfm_link_keys(struct sfm *sfm)
 {
     struct linking job = { .sfm = sfm,
                            .keys = xcalloc(sfm->views.count, sizeof(int)),
+                           .inliers = xcalloc(sfm->views.count, sizeof(int)),
                            .tried = xcalloc(sfm->views.count, sizeof *job.tried) };
     for (int view = 0; view < (int)sfm->views.count; view++)
         if (sfm->views.items[view].key)
@@ -158,8 +179,7 @@ void sfm_link_keys(struct sfm *sfm)
         float *likeness = xcalloc(job.key_count, sizeof *likeness);
         learn_vocabulary(&job);
         job.probes = job.key_count > FEW_KEYS;
-        propose_alike(&job, is_video, likeness);
-        test_proposals(&job);
+        link_alike(&job, is_video, likeness);
         propose_strangers(&job, likeness);
         test_proposals(&job);
         vocabulary_free(&job.vocabulary);
@@ -170,5 +190,6 @@ void sfm_link_keys(struct sfm *sfm)
         free(job.tried[key].items);
     }
     free(job.tried);
+    free(job.inliers);
     free(job.keys);
 }
