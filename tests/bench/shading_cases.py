@@ -146,7 +146,8 @@ def defocus(bench: Bench) -> None:
     bench.race_table()
     bench.race("focal stack, 7 x 3 MP", f"imgdefocus {' '.join(paths)} --sharp out.ppm -o out.pfm",
                {"OpenCV": lambda: stack_by_sharpness(paths)}, 2)
-    bench.table("Ray-traced frames", "Depth error, % of the range", "Target")
+    bench.table("Ray-traced frames: depth error, % of the range; target 5", "Mean",
+                "Mean, 20 px or more from an occluding edge")
     texture = {"model": "unlit", "texture": str(bench.data / "maps/bricks/colour.jpg")}
     for settings in [3.0, 6], [2.8, 3.4, 4.4, 6]:
         for index, focus in enumerate(settings):
@@ -155,13 +156,15 @@ def defocus(bench: Bench) -> None:
                                  "material": texture},
                                 {"shape": "sphere", "radius": 0.45, "translate": [0, 0.2, 0.4],
                                  "material": texture}])
-            bench.shell(f"raytrace scene.json --method cast --size 400x300 --samples 128 "
+            bench.shell(f"raytrace scene.json --method cast --size 400x300 --samples 64 "
                         f"--aov depth=truth.pfm -o focus{index}.ppm")
         bench.shell(f"imgdefocus focus[0-{len(settings) - 1}].ppm --aperture 0.12 --fov 25 "
                     f"--focus {','.join(map(str, settings))} -o out.pfm")
         truth = floats("truth.pfm")
-        error = np.nanmean(np.abs(floats("out.pfm") - truth)) / np.ptp(truth)
-        bench.report(str(len(settings)), f"{100 * error:.1f}", "5")
+        error = 100 * np.abs(floats("out.pfm") - truth) / np.ptp(truth)
+        clear = cv2.morphologyEx(np.abs(cv2.Laplacian(truth, -1)),
+                                 cv2.MORPH_DILATE, np.ones((41, 41))) < 0.1
+        bench.report(str(len(settings)), f"{error.mean():.1f}", f"{error[clear].mean():.1f}")
 
 
 @case
