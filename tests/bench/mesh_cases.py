@@ -321,13 +321,13 @@ def write_sponza(bench: Bench, frames: int) -> None:
 
 @case
 def sponza(bench: Bench) -> None:
-    write_sponza(bench, 10)
+    write_sponza(bench, 6)
     bench.shell("objrender sponza.json --region 1x1+0+0 --save-camera walk.json -o /dev/null")
     bench.shell(f"objxform --normals crease {bench.data}/models/sponza/sponza.obj -o normals.obj")
     parts = read_parts(Path("normals.obj"))
     bench.race_table()
     for title, shadows in ("trilinear", False), ("trilinear, filtered shadow map", True):
-        bench.race(f"Sponza, 10 frames at 1080p, 4 samples, {title}",
+        bench.race(f"Sponza, 6 frames at 1080p, 4 samples, {title}",
                    f"objrender sponza.json --shadows {'map' if shadows else 'none'} -o out.ppm",
                    {"llvmpipe": partial(render_parts_with_llvmpipe, parts, "walk.json", shadows)},
                    2)
@@ -340,11 +340,11 @@ def time_alone(bench: Bench, work: str, command: str) -> None:
 
 @case
 def raster_costs(bench: Bench) -> None:
-    write_sponza(bench, 10)
+    write_sponza(bench, 6)
     bench.shell("objgen torus --segments 3200 -o large.ply")
     count = int(bench.shell("objstat large.ply | cut -f 3 | tail -1"))
     bench.table("Work", "Ours, ms", "MB")
-    time_alone(bench, "Sponza, 10 frames at 1080p", "objrender sponza.json -o out.ppm")
+    time_alone(bench, "Sponza, 6 frames at 1080p", "objrender sponza.json -o out.ppm")
     time_alone(bench, "the same, with depth, ids and flow",
                "objrender sponza.json -o out.ppm --aov depth=out.npy --aov id=out.pgm "
                "--aov flow=out.flo")
