@@ -26,7 +26,7 @@ struct studio_floor {
 };
 
 /* What a ray needs to do when no bounce is left. */
-enum last_ray { LAST_RAY_NEEDLESS, LAST_RAY_SEEKS_SKY, LAST_RAY_SHADED };
+enum last_ray { LAST_RAY_NEEDLESS, LAST_RAY_SEEKS_SKY, LAST_RAY_SEEKS_EMITTER, LAST_RAY_SHADED };
 
 struct trace_job {
     const struct trace_settings *settings;

@@ -102,6 +102,26 @@ static void add_solids(struct lights *lights, const struct world *world,
     memset(brightness, 0, world->solids.count * sizeof *brightness);
 }
 
+static void bound_emitters(struct lights *lights, const struct world *world)
+{
+    for (int i = 0; i < 3; i++) {
+        float low = INFINITY, high = -INFINITY;
+        for (size_t k = 0; k < lights->emitters.count; k++) {
+            const struct emitter *emitter = &lights->emitters.items[k];
+            const struct solid *solid =
+                emitter->kind == EMITTER_SOLID ? &world->solids.items[emitter->owner] : NULL;
+            float first = emitter->first_edge[i], second = emitter->second_edge[i];
+            low = fminf(low, solid ? solid->low[i]
+                                   : emitter->corner[i] + MIN(first, 0) + MIN(second, 0));
+            high = fmaxf(high, solid ? solid->high[i]
+                                     : emitter->corner[i] + MAX(first, 0) + MAX(second, 0));
+        }
+        float margin = 1e-4F * (fabsf(low) + fabsf(high) + world->high[i] - world->low[i]) + 1e-6F;
+        lights->low[i] = low - margin;
+        lights->high[i] = high + margin;
+    }
+}
+
 /* Each is picked in proportion to its power. */
 static void weigh_emitters(struct lights *lights)
 {
@@ -151,6 +171,7 @@ struct lights lights_new(const struct shot *shot, const struct world *world,
         add_solids(&lights, world, finishes);
     }
     weigh_emitters(&lights);
+    bound_emitters(&lights, world);
     return lights;
 }
 

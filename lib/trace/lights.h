@@ -42,6 +42,7 @@ struct lights {
     int panel_count;
     float *emitter_sums;     /* running sums of their chances */
     float per_brightness;    /* times brightness, the density of emitters' points for unit area */
+    float low[3], high[3];   /* around the emitters, as the shutter opens */
     float *solid_chances;    /* by solid */
     bool has_discs, has_sky; /* whether a ray that escapes may find light in either */
     struct ambient ambient;

@@ -88,13 +88,19 @@ static struct trace_job job_of(struct tracer *tracer, const struct shot *shot, i
 
 static enum last_ray last_ray_of(const struct trace_job *job)
 {
-    bool glows = job->lights.panel_count || job->world->has_ghosts ||
-                 job->finishes->features & (HAS_EMISSION | HAS_NO_LIGHTING | HAS_ALPHA);
+    const struct world *world = job->world;
+    unsigned features = job->finishes->features;
+    bool is_baked = features & HAS_NO_LIGHTING;
     for (size_t i = 0; i < job->finishes->count; i++)
-        glows |= job->finishes->items[i].material->maps[MAP_LIGHT] != NULL;
-    if (glows)
-        return LAST_RAY_SHADED;
-    return job->is_dark_outside ? LAST_RAY_NEEDLESS : LAST_RAY_SEEKS_SKY;
+        is_baked |= job->finishes->items[i].material->maps[MAP_LIGHT] != NULL;
+    bool glows = job->lights.panel_count || features & HAS_EMISSION;
+    if (!is_baked && !glows && job->is_dark_outside)
+        return LAST_RAY_NEEDLESS;
+    if (!is_baked && !glows && !world->has_ghosts && !(features & HAS_ALPHA))
+        return LAST_RAY_SEEKS_SKY;
+    bool is_bounded = !world->has_motion && !world->flats.count && !world->boundless.count;
+    return !is_baked && job->is_dark_outside && is_bounded ? LAST_RAY_SEEKS_EMITTER
+                                                           : LAST_RAY_SHADED;
 }
 
 static void light_job(struct trace_job *job, const struct film *film)

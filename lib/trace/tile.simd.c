@@ -4,12 +4,28 @@
 
 enum { DRAW_PLACE = -1, DRAW_LENS = -2, DRAW_TIME = -3 };
 
+static vint meets_box(const union paths *paths, const float low[3], const float high[3])
+{
+    vfloat near = ZERO, far = vsplat(INFINITY);
+    for (int i = 0; i < 3; i++) {
+        vfloat origin = paths->rows[PACKET_ORIGIN + i],
+               pace = 1 / paths->rows[PACKET_DIRECTION + i];
+        vfloat a = (low[i] - origin) * pace, b = (high[i] - origin) * pace;
+        near = vmax(vmin(a, b), near);
+        far = vmin(vmax(a, b), far);
+    }
+    return near <= far;
+}
+
 void PER_ISA(queue_paths)(struct tile_work *work, const union paths *paths, vint lanes)
 {
     const struct trace_job *job = work->job;
-    vint last = (path_depth(paths) >= job->settings->bounces) & -(job->last_ray != LAST_RAY_SHADED);
+    vint last = path_depth(paths) >= MAX(job->settings->bounces, 1);
     if (job->last_ray == LAST_RAY_NEEDLESS)
         lanes &= ~last;
+    else if (job->last_ray == LAST_RAY_SEEKS_EMITTER && any_lane(last))
+        lanes &= ~last | meets_box(paths, job->lights.low, job->lights.high);
+    last &= -(job->last_ray == LAST_RAY_SEEKS_SKY);
     if (!any_lane(lanes))
         return;
     struct path_record records[LANES];

@@ -365,7 +365,7 @@ void world_arrange(struct world *world, const struct shot *shot, double rays)
     }
     world_clear(world);
     choose_space(world, shot);
-    world->few.count = 0;
+    world->few.count = world->few.face_count = 0;
     world->is_small = triangles <= FEW_TRIANGLES;
     world->frame = shot->frame;
     world->shutter = shot->camera.shutter;

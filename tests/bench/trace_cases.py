@@ -138,7 +138,7 @@ def race_at_equal_error(bench: Bench, title: str, job: dict[str, Any]) -> None:
             print(f"{peer} is left out: pip install --no-deps {module}", file=sys.stderr)
             continue
         script = Path(__file__).with_name("trace_peers.py")
-        printed = bench.shell(f"{sys.executable} {script} {peer.lower()} job.json")
+        printed = bench.shell(f"{sys.executable} {script} {peer.lower()} job.json 2>peer.log")
         seconds, theirs = float(printed.split("\nseconds")[1].split()[0]), np.load("peer.npy")
         goal, samples = relative_error(theirs, reference), job["samples"] // 4
         while True:
@@ -147,7 +147,7 @@ def race_at_equal_error(bench: Bench, title: str, job: dict[str, Any]) -> None:
             error = relative_error(ours, reference)
             if error <= goal:
                 break
-            samples = math.ceil(samples * (error / goal) ** 1.8)
+            samples = math.ceil(samples * (error / goal) ** 1.5)
         bench.report(title, f"{1000 * timing.seconds:.0f}", f"{samples} / {job['samples']}",
                      f"{peer} {1000 * seconds:.0f}", f"{seconds / timing.seconds:.2f}x", "2x",
                      f"{error:.3g} / {goal:.3g}", f"{ours.mean() / theirs.mean():.4f}")
@@ -160,7 +160,7 @@ def sponza_job(bench: Bench) -> dict[str, Any]:
 
 
 def cornell_job(bench: Bench) -> dict[str, Any]:
-    return {"eye": [0, 1, 3.9], "target": [0, 1, 0], "fov": 38, "width": 400, "height": 400,
+    return {"eye": [0, 1, 3.9], "target": [0, 1, 0], "fov": 38, "width": 320, "height": 320,
             "samples": 64, "bounces": 5, "sky": 0,
             "parts": split_by_material(bench.data / "models/cornell-box/cornell-box.obj")}
 
@@ -172,4 +172,4 @@ def sponza_paths(bench: Bench) -> None:
 
 @case
 def cornell_paths(bench: Bench) -> None:
-    race_at_equal_error(bench, "Cornell box, 400x400, 5 bounces", cornell_job(bench))
+    race_at_equal_error(bench, "Cornell box, 320x320, 5 bounces", cornell_job(bench))
