@@ -274,8 +274,9 @@ ALCOVE=$ROOT/docs/scenes/alcove.json
 
 @test "an interrupted render saves what it has under another name" {
     echo earlier >out.png
-    raytrace "$ALCOVE" -s 16x16 --time 100 -o out.png 2>message &
-    until grep -q 'SigCgt:.*[4-7c-f]...$' /proc/$!/status && (($(cut -d ' ' -f 14 /proc/$!/stat) > 30)); do sleep 0.05; done
+    raytrace "$ALCOVE" -s 16x16 --samples 100000 -o out.png 2>message &
+    # Until it has worked for 0.3 s, however busy the machine is.
+    while ticks=$(cut -d ' ' -f 14 /proc/$!/stat) && ((ticks < 30)); do sleep 0.05; done
     kill $!
     status=0
     wait $! || status=$?
