@@ -21,7 +21,7 @@ struct transport {
     float *area, *patch_area;
     vec3s (*unshot)[SIDES], (*radiosity)[SIDES]; /* power for each unit of area */
     vec3s (*caustic)[SIDES];                     /* power, by patch */
-    double (*first_ray)[SIDES];                  /* a running sum of the rays that are due */
+    double *first_ray;                           /* a running sum of the rays that are due */
     atomic_llong (*received)[SIDES][3];          /* integers, whose sum ignores the order */
     double unit;                                 /* the power that 1 stands for */
     uint64_t key;
@@ -91,8 +91,8 @@ static void caustics_range(void *context, size_t begin, size_t end)
     const struct radiosity *model = transport->model;
     for (size_t slot = SIDES * begin; slot < SIDES * end; slot++) {
         uint32_t e = (uint32_t)(slot / SIDES), root = transport->tree.root_of[e];
-        double due = (transport->first_ray[0][slot + 1] - transport->first_ray[0][slot]) *
-                     round->rays_per_power;
+        double due =
+            (transport->first_ray[slot + 1] - transport->first_ray[slot]) * round->rays_per_power;
         vec3s corners[3],
             normal = glms_vec3_scale(model->roots[root].normal, side_sign((int)(slot % SIDES))),
             towards;
@@ -117,7 +117,7 @@ static void caustics_range(void *context, size_t begin, size_t end)
 static void shoot_caustics(struct transport *transport)
 {
     const struct radiosity *model = transport->model;
-    double *sums = transport->first_ray[0];
+    double *sums = transport->first_ray;
     for (size_t slot = 0; slot < SIDES * transport->count; slot++) {
         float level = model->level / 100;
         for (int k = 0; k < 3; k++)
@@ -193,19 +193,19 @@ static double share_out_rays(struct transport *transport, double *power)
         float coarseness = coarseness_at(model, triangle_middle(corners));
         for (int side = FRONT; side < SIDES; side++) {
             double own = (double)glms_vec3_max(transport->unshot[e][side]) * transport->area[e];
-            transport->first_ray[e][side] = sum;
+            transport->first_ray[SIDES * e + side] = sum;
             sum += own / (coarseness * coarseness);
             *power += own;
         }
     }
-    return transport->first_ray[transport->count][FRONT] = sum;
+    return transport->first_ray[SIDES * transport->count] = sum;
 }
 
 static void shoot_range(void *context, size_t begin, size_t end)
 {
     const struct round *round = context;
     struct transport *transport = round->transport;
-    const double *sums = transport->first_ray[0], offset = random_unit(transport->key, 0);
+    const double *sums = transport->first_ray, offset = random_unit(transport->key, 0);
     for (size_t slot = SIDES * begin; slot < SIDES * end; slot++) {
         size_t e = slot / SIDES;
         double from = sums[slot] * round->rays_per_power,
@@ -262,19 +262,20 @@ struct transport *transport_solve(const struct radiosity *model, size_t patch_co
 {
     size_t count = model->elements.count;
     struct transport *transport = xmalloc(sizeof *transport);
-    *transport = (struct transport){ .model = model,
-                                     .tree = element_tree_new(model),
-                                     .caustic = xcalloc(patch_count, sizeof *transport->caustic),
-                                     .count = count,
-                                     .patch_count = patch_count,
-                                     .albedo = xcalloc(count, sizeof(vec3s)),
-                                     .area = xcalloc(count, sizeof(float)),
-                                     .patch_area = xcalloc(patch_count, sizeof(float)),
-                                     .unshot = xcalloc(count, sizeof *transport->unshot),
-                                     .radiosity = xcalloc(count, sizeof *transport->radiosity),
-                                     .first_ray = xcalloc(count + 1, sizeof *transport->first_ray),
-                                     .received = xcalloc(patch_count, sizeof *transport->received),
-                                     .key = random_key(model->settings.seed, 0) };
+    *transport =
+        (struct transport){ .model = model,
+                            .tree = element_tree_new(model),
+                            .caustic = xcalloc(patch_count, sizeof *transport->caustic),
+                            .count = count,
+                            .patch_count = patch_count,
+                            .albedo = xcalloc(count, sizeof(vec3s)),
+                            .area = xcalloc(count, sizeof(float)),
+                            .patch_area = xcalloc(patch_count, sizeof(float)),
+                            .unshot = xcalloc(count, sizeof *transport->unshot),
+                            .radiosity = xcalloc(count, sizeof *transport->radiosity),
+                            .first_ray = xcalloc(SIDES * count + 1, sizeof *transport->first_ray),
+                            .received = xcalloc(patch_count, sizeof *transport->received),
+                            .key = random_key(model->settings.seed, 0) };
     for (size_t e = 0; e < count; e++) {
         vec3s corners[3];
         element_corners(model, e, corners);
