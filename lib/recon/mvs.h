@@ -24,9 +24,9 @@ struct mvs_settings {
     uint64_t seed;
 };
 
-#define MVS_DEFAULTS                                                      \
-    {                                                                     \
-        .longest_side = 2000, .sources = 5, .agreeing = 2, .tolerance = 1 \
+#define MVS_DEFAULTS                                                        \
+    {                                                                       \
+        .longest_side = 2000, .sources = 5, .agreeing = 2, .tolerance = 1.5 \
     }
 
 struct mvs_view {

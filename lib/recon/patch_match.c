@@ -175,6 +175,7 @@ static void search_level(struct search *search, uint64_t key)
                                    .likely = { (float)(1 / search->view->far),
                                                (float)(1 / search->view->near) },
                                    .key = random_key(key, search->scale),
+                                   .finest = !search->scale,
                                    .rounds = first           ? FIRST_ROUNDS
                                              : search->scale ? MIDDLE_ROUNDS
                                                              : LAST_ROUNDS };

@@ -28,6 +28,7 @@ struct patch_level {
     float pixel_step; /* the change of inverse depth that moves a typical source by one pixel */
     float likely[2];  /* the inverse depths between which random planes are drawn */
     uint64_t key;
+    bool finest;
     int round, rounds;
     int parity; /* of the rows that a pass changes; it reads the others */
 };

@@ -11,6 +11,7 @@ static const int OFFSETS[SIDE] = { -3, -1, 0, 1, 3 }; /* of a window's rows and 
 #define NOISE 0.5F         /* variance, in grey levels, that is no texture */
 #define EDGE_CONTRAST 5.0F /* that halves a sample's weight */
 #define LEAST_SAMPLES 8.0F /* the sum of a window's weights */
+#define PLAIN 6.0F         /* the most change within an area that is plain beside an edge */
 #define SOFTNESS 0.25F     /* the lack of correlation at which a view counts as half hidden */
 #define STEEPEST 8.0F      /* tangent of the angle at which a plane is seen */
 #define LOYALTY 0.008F     /* for each pixel's step from the level before, up to two */
@@ -31,6 +32,24 @@ struct run {
     uint32_t draws;
 };
 
+/* Whether the centre belongs to a plain area that has an edge to one side. The edge would match
+ * well, but it may be another object's outline. */
+static vint is_beside_edge(const vfloat values[SAMPLES])
+{
+    vfloat whole = { 0 }, sides[4] = { 0 };
+    UNROLLED_FOR (int row = 0; row < SIDE; row++)
+        UNROLLED_FOR (int column = 0; column < SIDE; column++) {
+            vfloat change = vabs(values[row * SIDE + column] - values[SAMPLES / 2]);
+            whole = vmax(whole, change);
+            if (row != SIDE / 2)
+                sides[row > SIDE / 2] = vmax(sides[row > SIDE / 2], change);
+            if (column != SIDE / 2)
+                sides[2 + (column > SIDE / 2)] = vmax(sides[2 + (column > SIDE / 2)], change);
+        }
+    vfloat plainest = vmin(vmin(sides[0], sides[1]), vmin(sides[2], sides[3]));
+    return (plainest < PLAIN) & (whole > 8 * plainest + 4);
+}
+
 /* Samples that differ from the centre count for less, since they may lie on another surface. Where
  * that leaves too few, the texture is just strong, and the rule is eased. */
 static void load_window(struct run *run)
@@ -46,6 +65,8 @@ static void load_window(struct run *run)
         run->weighted[i] = value;
         total += run->weights[i];
     }
+    if (run->level->finest)
+        run->active &= ~is_beside_edge(run->weighted);
     for (int easing = 0; easing < 3 && vmask_bits(total < LEAST_SAMPLES); easing++) {
         vint few = total < LEAST_SAMPLES;
         total = vsplat(0);

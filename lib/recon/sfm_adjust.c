@@ -17,8 +17,10 @@ struct selection {
 
 static struct selection select_nothing(struct sfm_model *model)
 {
-    size_t bytes = model->graph->view_count * sizeof(int);
-    return (struct selection){ .model = model, .slots = memset(xmalloc(bytes), -1, bytes) };
+    size_t count = model->graph->view_count, bytes = count * sizeof(int);
+    return (struct selection){ .model = model,
+                               .slots = memset(xmalloc(bytes), -1, bytes),
+                               .views = { xmalloc(count * sizeof(struct bundle_view)), 0, count } };
 }
 
 static int select_view(struct selection *selection, int view, bool fixed)

@@ -55,7 +55,7 @@ def colmap(folder: Path, centers: Centers) -> None:
         pycolmap.match_exhaustive(database, pycolmap.FeatureMatchingOptions(num_threads=THREADS))
         models = pycolmap.incremental_mapping(
             database, folder, work, pycolmap.IncrementalPipelineOptions(num_threads=THREADS))
-    model = max(models.values(), key=lambda found: found.num_reg_images())
+    model = max(models.values(), key=lambda found: int(found.num_reg_images()))
     centers.update({image.name: image.projection_center() for image in model.images.values()})
 
 
@@ -63,7 +63,8 @@ def colmap(folder: Path, centers: Centers) -> None:
 def sfm_colmap(bench: Bench) -> None:
     """COLMAP runs once, with one camera for all views and otherwise its defaults."""
     folder = bench.data / "multiview/fountain"
-    truth, theirs = true_centers(folder), Centers()
+    truth = true_centers(folder)
+    theirs: Centers = {}
     command = f"imgsfm {folder}/view*.png -o out.json"
     peer = bench.once(lambda: colmap(folder, theirs)).seconds
     ours = bench.medians([command], 3)[0].seconds
