@@ -6,7 +6,7 @@ from typing import Any, Callable
 import cv2
 import numpy as np
 
-from harness import Array, Bench, case, read
+from harness import Array, Bench, Job, case, read
 from pictures import photo, variant
 
 MIDDLEBURY = ["RubberWhale", "Dimetrodon", "Grove2", "Urban2"]
@@ -41,7 +41,8 @@ def race_flow(bench: Bench, targets: dict[str, str], peer: str, make: Callable[[
                 grays = [cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY) for path in pair]
                 cv2.writeOpticalFlow("out.flo", make().calc(*grays, None))
 
-            for i, job in enumerate([*ours, theirs]):
+            jobs: list[Job] = [*ours, theirs]
+            for i, job in enumerate(jobs):
                 times = [bench.once(job).seconds]
                 errors[i] += endpoint_error(folder) / len(names)
                 if times[0] < 0.3:

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from harness import Array, Bench, case, read
+from harness import Array, Bench, Job, case, read
 from pictures import variant
 
 TARGETS = {"fast": "2x", "default": "1x", "best": "2 s"}
@@ -46,7 +46,8 @@ def stereo(bench: Bench) -> None:
         visible = read(str(folder / "visible.png")) > 0
         ours = [f"imgstereo -p {preset} {' '.join(pair)} -o out.pfm" for preset in TARGETS]
         largest = float(truth[visible].max())
-        for i, job in enumerate([*ours, lambda: sgbm(pair, largest)]):
+        jobs: list[Job] = [*ours, lambda: sgbm(pair, largest)]
+        for i, job in enumerate(jobs):
             times = [bench.once(job).seconds]
             result = read("out.pfm") if isinstance(job, str) else filled(read("out.pfm"))
             errors[i] += 100 * np.mean(np.abs(result[visible] - truth[visible]) > 1) / len(folders)
