@@ -1,13 +1,11 @@
 #include "cli/camera_plan.h"
 
-#include "base/threads.h"
 #include "geometry/camera_path.h"
 #include "io/camera_json.h"
 #include "scene/framing.h"
 #include "scene/scene_ball.h"
 
 enum { BOTH, LEFT, RIGHT };
-enum { BATCH_SIZE = 512 };
 
 static const double FILL = 0.94; /* of the view, by a ball around the model */
 
@@ -18,49 +16,18 @@ void add_key_at(struct camera_keys *keys, const double place[3])
     *LIST_ADD(keys->list) = camera;
 }
 
-/* Printing numbers is most of the work, so cameras wait in a batch and are printed on all threads.
- */
-struct batch {
-    struct sink *sink;
-    size_t count;
-    struct camera cameras[BATCH_SIZE];
-    char *lines[BATCH_SIZE];
-};
-
-static void print_range(void *context, size_t begin, size_t end)
-{
-    struct batch *batch = context;
-    for (size_t i = begin; i < end; i++) {
-        json_t *object = camera_to_json(&batch->cameras[i]);
-        if (!(batch->lines[i] = json_dumps(object, JSON_COMPACT)))
-            fail("out of memory");
-        json_decref(object);
-    }
-}
-
-static void flush_batch(struct batch *batch)
-{
-    parallel_ranges(batch->count, BATCH_SIZE / 8, print_range, batch);
-    for (size_t i = 0; i < batch->count; i++) {
-        output_printf(sink_output(batch->sink), "%s\n", batch->lines[i]);
-        sink_end_frame(batch->sink);
-        free(batch->lines[i]);
-    }
-    batch->count = 0;
-}
-
-static void write_camera(const struct camera_plan *plan, struct batch *batch,
+static void write_camera(const struct camera_plan *plan, struct sink *sink,
                          const struct camera *camera)
 {
     for (int which = LEFT; which <= (plan->baseline ? RIGHT : LEFT); which++) {
         if (plan->side != BOTH && plan->side != which)
             continue;
-        struct camera *eye = &batch->cameras[batch->count++];
-        *eye = stereo_eye(camera, (which == LEFT ? -plan->baseline : plan->baseline) / 2,
-                          isnan(plan->converge) ? INFINITY : plan->converge);
-        eye->name = plan->baseline ? NULL : eye->name;
-        if (batch->count == BATCH_SIZE)
-            flush_batch(batch);
+        struct camera eye =
+            stereo_eye(camera, (which == LEFT ? -plan->baseline : plan->baseline) / 2,
+                       isnan(plan->converge) ? INFINITY : plan->converge);
+        eye.name = plan->baseline ? NULL : eye.name;
+        camera_write(sink_output(sink), &eye);
+        sink_end_frame(sink);
     }
 }
 
@@ -72,7 +39,6 @@ static struct camera_path path_of(const struct camera_plan *plan, const struct c
 
 void follow_cameras(struct camera_plan *plan, struct sink *sink)
 {
-    struct batch batch = { .sink = sink };
     struct camera_reader reader = camera_open(plan->keys_path);
     for (struct camera camera; camera_next(&reader, &camera);) {
         if (plan->resizes)
@@ -86,17 +52,15 @@ void follow_cameras(struct camera_plan *plan, struct sink *sink)
         if (plan->interpolates)
             *LIST_ADD(plan->eyes.list) = camera;
         else
-            write_camera(plan, &batch, &camera);
-        flush_batch(&batch);
+            write_camera(plan, sink, &camera);
     }
     struct camera_path path = path_of(plan, &plan->eyes);
     for (long i = 0, count = plan->frames || !plan->interpolates ? plan->frames
                                                                  : camera_path_frames(&path);
          i < count; i++) {
         struct camera camera = camera_on_path(&path, i, count);
-        write_camera(plan, &batch, &camera);
+        write_camera(plan, sink, &camera);
     }
-    flush_batch(&batch);
 }
 
 void look_at_targets(struct camera_plan *plan, struct sink *sink, const char *model)
@@ -123,7 +87,6 @@ void look_at_targets(struct camera_plan *plan, struct sink *sink, const char *mo
         camera_move_to(&camera, eye);
         *LIST_ADD(plan->eyes.list) = camera;
     }
-    struct batch batch = { .sink = sink };
     bool is_aimed = plan->distance && plan->targets.list.count == 1;
     long count = plan->orbit    ? plan->orbit
                  : plan->frames ? plan->frames
@@ -141,9 +104,8 @@ void look_at_targets(struct camera_plan *plan, struct sink *sink, const char *mo
                      plan->orbit ? plan->arc * (double)i /
                                        (double)MAX(count - (fmod(plan->arc, 360) != 0), 1)
                                  : 0);
-        write_camera(plan, &batch, &turned);
+        write_camera(plan, sink, &turned);
     }
-    flush_batch(&batch);
     if (scene)
         scene_free(scene);
 }
