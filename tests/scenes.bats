@@ -128,7 +128,7 @@ sliding() {
     sliding | objrender --aov flow=f.flo --aov occlusion=o.pgm --aov id=id.pgm >out.ppm
     assert_equal "$(shape <out.ppm | wc -l) $(shape <o.pgm | wc -l) $(imgstat f.flo | column width | xargs)" '3 2 32 32'
     imgconvert --frames 1 f.flo -o second.flo
-    assert_equal "$(at second.flo 18 10 2) / $(at second.flo 14 10 2)" '4 0 / 0 0'
+    assert_near "$(worst 'hypot(a[0] - 4 * (x >= 16 && x < 24 && y >= 8 && y < 16), a[1])' second.flo)" 0 1e-6
     imgconvert --frames 0 o.pgm | samples | cmp - <(draw_gray 32 24 '255 * (x >= 20 && x < 24 && y >= 8 && y < 16)' | samples)
     assert_equal "$(imgconvert --frames 0 id.pgm | label_at - 12 8) $(imgconvert --frames 0 id.pgm | label_at - 11 8)" '7 1'
     assert_refuses 2 'has one frame' objrender <(scene "$WALL") --aov flow=f.flo

@@ -78,30 +78,37 @@ static int face_place(const float d[3], float place[2])
     return face;
 }
 
-static void face_direction(int face, const float place[2], float direction[3])
+void cube_face_direction(int face, const float place[2], float direction[3])
 {
     for (int i = 0; i < 3; i++)
         direction[i] = (float)FACES[face][0][i] + (2 * place[0] - 1) * (float)FACES[face][1][i] +
                        (2 * place[1] - 1) * (float)FACES[face][2][i];
 }
 
-static bool cube_direction(enum map_layout layout, const float uv[2], float d[3])
+int cube_face_at(enum map_layout layout, const float uv[2], float place[2])
 {
     int cells[2];
     map_cells(layout, cells);
     for (int face = 0; face < 6; face++) {
-        float place[2];
         for (int i = 0; i < 2; i++)
             place[i] = uv[i] * (float)cells[i] - (float)face_cell(layout, face, i);
-        if (!(place[0] >= 0 && place[0] <= 1 && place[1] >= 0 && place[1] <= 1))
-            continue;
-        face_direction(face, place, d);
-        float scale = 1 / sqrtf(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-        for (int i = 0; i < 3; i++)
-            d[i] *= scale;
-        return true;
+        if (place[0] >= 0 && place[0] <= 1 && place[1] >= 0 && place[1] <= 1)
+            return face;
     }
-    return false;
+    return -1;
+}
+
+static bool cube_direction(enum map_layout layout, const float uv[2], float d[3])
+{
+    float place[2];
+    int face = cube_face_at(layout, uv, place);
+    if (face < 0)
+        return false;
+    cube_face_direction(face, place, d);
+    float scale = 1 / sqrtf(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+    for (int i = 0; i < 3; i++)
+        d[i] *= scale;
+    return true;
 }
 
 bool map_direction(enum map_layout layout, const float uv[2], float direction[3])
@@ -134,7 +141,7 @@ static void cube_pixel(enum map_layout layout, int face, int side, int *x, int *
     if (*x < 0 || *y < 0 || *x >= side || *y >= side) {
         float d[3],
             place[2] = { ((float)*x + 0.5F) / (float)side, ((float)*y + 0.5F) / (float)side };
-        face_direction(face, place, d);
+        cube_face_direction(face, place, d);
         face = face_place(d, place);
         *x = index_within(place[0] * (float)side, side);
         *y = index_within(place[1] * (float)side, side);

@@ -19,6 +19,11 @@ enum map_layout map_layout_for(const struct image_info *info, int layout);
 
 void cube_face_axes(int face, double outward[3], double down[3]);
 
+/* The face of a cube or cross at (u, v), or -1, and the place on it from 0 to 1; and the direction
+ * of such a place, not of unit length. */
+int cube_face_at(enum map_layout layout, const float uv[2], float place[2]);
+void cube_face_direction(int face, const float place[2], float direction[3]);
+
 /* The unit direction at (u, v), which run from 0 to 1 across and down the whole picture. False
  * where the picture shows none. */
 bool map_direction(enum map_layout layout, const float uv[2], float direction[3]);

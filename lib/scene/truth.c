@@ -1,7 +1,7 @@
 #include "base/fail.h"
 #include "geometry/lens.h"
 #include "image/samples.h"
-#include "scene/surface.h"
+#include "scene/truth_runs.h"
 
 const char *const aov_names[] = { "depth",     "range",     "position", "normal",      "albedo",
                                   "uv",        "id",        "triangle", "barycentric", "flow",
@@ -194,20 +194,40 @@ static void measure(const struct plan *plan, const struct surface *surface, int 
     }
 }
 
+static int run_length(const struct pixel_hit *hits, int most)
+{
+    int count = 1;
+    while (count < most && memcmp(&hits[count], hits, sizeof *hits) == 0)
+        count++;
+    return count;
+}
+
 static void measure_band(const struct source *self, struct span rows)
 {
     const struct plan *plan = self->state;
     const struct window window = plan->now.map->window;
-    int channels = self->info.channels;
+    size_t channels = self->info.channels;
+    bool is_flow = plan->aov == AOV_FLOW;
+    bool goes_by_runs =
+        (plan->aov == AOV_DEPTH || (is_flow && !plan->next_distorts)) && !plan->now.distorts;
+    truth_run_fn *run = ISA_PICK(truth_run);
     struct surface surface = { 0 };
-    for (int y = rows.begin; y < rows.end; y++) {
-        float *out = (float *)self->row[y];
-        for (int x = 0; x < window.width; x++, out += channels) {
-            if (surface_at(&surface, &plan->now, window.x + x, window.y + y))
-                measure(plan, &surface, window.x + x, window.y + y, out);
-            else
-                for (int c = 0; c < channels; c++)
-                    out[c] = NAN;
+    for (int row = rows.begin; row < rows.end; row++) {
+        const struct pixel_hit *hits = plan->now.map->hits + (size_t)row * window.width;
+        for (int at = 0, count; at < window.width; at += count) {
+            float *out = (float *)self->row[row] + at * channels;
+            int x = window.x + at, y = window.y + row;
+            count = run_length(hits + at, window.width - at);
+            bool is_hit = surface_pick(&surface, &plan->now, x, y);
+            for (size_t i = 0; !is_hit && i < count * channels; i++)
+                out[i] = NAN;
+            if (!is_hit ||
+                (goes_by_runs && surface.is_face && run(out, &surface, x, y, count, is_flow)))
+                continue;
+            for (int i = 0; i < count; i++) {
+                surface_at(&surface, &plan->now, x + i, y);
+                measure(plan, &surface, x + i, y, out + i * channels);
+            }
         }
     }
 }
