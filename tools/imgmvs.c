@@ -2,11 +2,11 @@
 #include "io/camera_list.h"
 #include "io/mesh_sink.h"
 #include "recon/mvs.h"
-
-#include <unistd.h>
+#include "stream/posed_images.h"
+#include "trace/depth_bounds.h"
 
 static struct mvs_settings settings = MVS_DEFAULTS;
-static const char *depth_path;
+static const char *depth_path, *hull_path;
 static double range[2] = { NAN, NAN };
 
 static const struct cli_option options[] = {
@@ -14,6 +14,8 @@ static const struct cli_option options[] = {
       CLI_FILE(&depth_path) },
     { 0, "range", "NEAR,FAR", "search only these depths (default: found for each view)",
       CLI_VECTOR(range) },
+    { 0, "hull", "MESH", "search only inside this solid, such as imghull makes",
+      CLI_FILE(&hull_path) },
     { 0, "max-size", "PIXELS", "shrink pictures whose longer side is above this",
       CLI_INTEGER(&settings.longest_side, 32, MAX_MVS_SIDE) },
     { 0, "neighbors", "N", "how many views each is compared with",
@@ -35,74 +37,9 @@ static const struct cli_tool tool = {
     .options = options,
 };
 
-static void add_view(struct mvs *mvs, const struct camera_list *cameras, int index,
-                     struct source *frame)
+static void add_view(void *mvs, const struct camera *camera, struct source *picture)
 {
-    struct camera camera =
-        camera_list_resized(cameras, index, frame->info.width, frame->info.height);
-    mvs_add(mvs, &camera, frame);
-    frame_end();
-}
-
-/* A relative name is from the current folder, or else from that of the cameras' file. */
-static char *find_picture(const struct camera_list *cameras, int index)
-{
-    const char *name = cameras->list.items[index].name, *slash = strrchr(cameras->path, '/');
-    if (!name)
-        fail_at(cameras->path, 0,
-                "camera %d names no image; give the images too: imgmvs %s IMAGE...", index + 1,
-                strcmp(cameras->path, "standard input") != 0 ? cameras->path : "-");
-    if (slash && *name != '/' && access(name, F_OK) != 0) {
-        char *beside = xprintf("%.*s/%s", (int)(slash - cameras->path), cameras->path, name);
-        if (access(beside, F_OK) == 0)
-            return beside;
-        free(beside);
-    }
-    return xprintf("%s", name);
-}
-
-static void read_named(struct mvs *mvs, const struct camera_list *cameras, int *views)
-{
-    for (int index = 0; index < (int)cameras->list.count; index++) {
-        const char *path = find_picture(cameras, index);
-        struct image_stream stream = stream_begin(&path, 1);
-        add_view(mvs, cameras, index, stream_next(&stream));
-        stream_close(&stream);
-        free((void *)path);
-        views[index] = index + 1;
-    }
-}
-
-static void read_stream(struct mvs *mvs, const struct camera_list *cameras, const struct cli *cli,
-                        int *views)
-{
-    bool by_name = true, numbered = true;
-    for (size_t i = 0; i < cameras->list.count; i++)
-        numbered &= cameras->list.items[i].frame >= 0;
-    for (size_t i = 0; i < cameras->list.count && by_name; i++) {
-        by_name = false;
-        for (int file = 1; file < cli->operand_count && cameras->list.items[i].name && !by_name;
-             file++)
-            by_name = name_likeness(cli->operands[file], cameras->list.items[i].name) > 0;
-    }
-    struct image_stream stream = stream_begin(cli->operands + 1, cli->operand_count - 1);
-    for (struct source *frame; (frame = stream_next(&stream));) {
-        int index = camera_list_find(cameras, by_name ? stream.in->path : NULL, stream.frame);
-        if (index < 0 && !by_name && !numbered)
-            fail_at(cameras->path, 0, "ends after %zu cameras, but more frames follow",
-                    cameras->list.count);
-        if (index >= 0 && views[index])
-            fail_at(stream.in->name, 0, "camera %d has an image already", index + 1);
-        if (index >= 0) {
-            add_view(mvs, cameras, index, frame);
-            views[index] = (int)mvs->views.count;
-        }
-        frame_end();
-    }
-    for (size_t i = 0; i < cameras->list.count; i++)
-        if (!views[i])
-            fail_at(cameras->path, 0, "camera %zu has no image among the %ld given", i + 1,
-                    stream.frame + 1);
+    mvs_add(mvs, camera, picture);
 }
 
 static void report_empty_views(const struct mvs *mvs, const int *views)
@@ -136,12 +73,13 @@ int main(int argc, char **argv)
         depths.format != FORMAT_NPY)
         fail_usage("%s: depths are written as PFM or NumPy; imgvis draws them", depth_path);
     struct camera_list cameras = camera_list_read(cli.operand_count ? cli.operands[0] : "-");
+    struct depth_bounds hull =
+        hull_path ? depth_bounds_load(hull_path) : (struct depth_bounds){ 0 };
+    settings.bounds = hull_path ? narrow_to_bounds : NULL;
+    settings.bounds_context = &hull;
     struct mvs mvs = { .settings = settings };
-    int *views = xcalloc(cameras.list.count, sizeof *views); /* by camera, from 1 */
-    if (cli.operand_count > 1)
-        read_stream(&mvs, &cameras, &cli, views);
-    else
-        read_named(&mvs, &cameras, views);
+    int *views =
+        read_posed_images(&cameras, cli.operands + 1, cli.operand_count - 1, add_view, &mvs);
     if (mvs.views.count < (size_t)MAX(settings.agreeing, 2))
         fail_no_answer("this needs %d views or more, but has %zu", MAX(settings.agreeing, 2),
                        mvs.views.count);
@@ -158,6 +96,8 @@ int main(int argc, char **argv)
     if (depth_path)
         sink_close(&depths);
     mesh_free(&cloud);
+    if (hull_path)
+        depth_bounds_free(&hull);
     camera_list_free(&cameras);
     free(views);
     return STATUS_DONE;

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+campath --orbit 6 --size 64x48 gears.obj

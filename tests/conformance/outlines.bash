@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+objrender --background none --camera orbit gears.obj
