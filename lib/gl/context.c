@@ -21,6 +21,7 @@ struct device {
 static EGLDisplay display;
 static EGLContext context;
 static int largest_side;
+static bool is_software;
 static pthread_mutex_t in_use = PTHREAD_MUTEX_INITIALIZER;
 
 /* epoxy would abort without libEGL. The variables keep Mesa quiet, and to our number of threads. */
@@ -92,6 +93,7 @@ void gl_open(int device)
             continue;
         if (device < 0 && devices[i].is_software && !devices[0].is_software)
             warning("no GPU gives OpenGL 4.5 here, so Mesa's software is used; see --list-devices");
+        is_software = devices[i].is_software;
         glGetIntegerv(GL_MAX_TEXTURE_SIZE, &largest_side);
         glPixelStorei(GL_PACK_ALIGNMENT, 1);
         glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
@@ -152,4 +154,9 @@ void gl_check(const char *doing)
 int gl_largest_side(void)
 {
     return largest_side;
+}
+
+bool gl_is_software(void)
+{
+    return is_software;
 }

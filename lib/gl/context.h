@@ -22,3 +22,5 @@ void gl_check(const char *doing);
 
 /* The longest side of a texture or picture. */
 int gl_largest_side(void);
+
+bool gl_is_software(void);

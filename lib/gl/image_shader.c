@@ -99,9 +99,8 @@ static GLsync submit(long number)
 {
     const struct image_info *in = &slot.infos[0], *out = &slot.infos[1];
     struct gl_layout layout = gl_layout_of(in);
-    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, slot.transfers[0].buffer);
     glTextureSubImage2D(slot.textures[0], 0, 0, 0, in->width, in->height, layout.format,
-                        layout.type, NULL);
+                        layout.type, gl_transfer_bind(&slot.transfers[0], GL_PIXEL_UNPACK_BUFFER));
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
     glBindTextureUnit(0, slot.textures[0]);
     program_set(shader.program, "resolution", (double[]){ out->width, out->height }, 2);

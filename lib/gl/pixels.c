@@ -56,13 +56,20 @@ void gl_transfer_reserve(struct gl_transfer *transfer, size_t bytes, GLenum acce
     gl_check("making room for a picture");
 }
 
+/* Software drivers move a buffer's pixels with a shader, where plain memory takes one copy. */
+void *gl_transfer_bind(const struct gl_transfer *transfer, GLenum target)
+{
+    glBindBuffer(target, gl_is_software() ? 0 : transfer->buffer);
+    return gl_is_software() ? transfer->memory : NULL;
+}
+
 GLsync gl_download(GLuint texture, const struct image_info *info, struct gl_transfer *transfer)
 {
     struct gl_layout layout = gl_layout_of(info);
     gl_transfer_reserve(transfer, row_bytes(info) * info->height, GL_MAP_READ_BIT);
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, transfer->buffer);
     glBindTextureUnit(0, texture);
-    glGetTexImage(GL_TEXTURE_2D, 0, layout.format, layout.type, NULL);
+    glGetTexImage(GL_TEXTURE_2D, 0, layout.format, layout.type,
+                  gl_transfer_bind(transfer, GL_PIXEL_PACK_BUFFER));
     glBindTextureUnit(0, 0);
     GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     glFlush();

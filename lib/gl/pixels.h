@@ -26,6 +26,9 @@ struct gl_transfer {
 /* Makes sure of room. `access` is GL_MAP_READ_BIT or GL_MAP_WRITE_BIT. */
 void gl_transfer_reserve(struct gl_transfer *transfer, size_t bytes, GLenum access);
 
+/* Returns the pointer to give a call that packs or unpacks pixels. */
+void *gl_transfer_bind(const struct gl_transfer *transfer, GLenum target);
+
 /* Starts copying a texture into the transfer. Wait for the result before reading. */
 GLsync gl_download(GLuint texture, const struct image_info *info, struct gl_transfer *transfer);
 void gl_wait(GLsync fence);

@@ -7,7 +7,7 @@ struct shader_text {
     GLenum stage;
     const char *name;       /* for messages */
     const char *code;       /* NULL for a stage that is left out */
-    const char *prelude[3]; /* comes first, unless the code names its own #version */
+    const char *prelude[4]; /* comes first, unless the code names its own #version */
 };
 
 /* The caller frees it. */

@@ -164,9 +164,6 @@ static void set_lights(const struct gl_scene *gl, const struct shot *shot,
          light++) {
         bool is_area = light->type == LIGHT_AREA;
         for (int i = 0; i < (is_area ? light->points * light->points : 1); i++) {
-            if (count == MAX_GL_LIGHTS)
-                fail("%s: shaders see up to %d lights, counting each point of an area",
-                     gl->scene->name, MAX_GL_LIGHTS);
             struct scene_light one = is_area ? area_light_point(light, i) : *light;
             lights[count++] = light_in_view(&one, view);
         }

@@ -13,6 +13,8 @@ struct target {
 
 struct gl_renderer {
     struct gl_scene gl;
+    const char *const *paths;
+    char *code[STAGE_COUNT];
     bool shades_itself, saw_anything;
     struct target target;
     GLuint framebuffers[2], buffers[2], resolved, query;
@@ -22,15 +24,11 @@ struct gl_renderer {
 struct gl_renderer *gl_renderer_new(const char *const paths[STAGE_COUNT])
 {
     static struct gl_renderer renderer;
-    char *code[STAGE_COUNT] = { 0 };
+    renderer.paths = paths;
     for (int i = 0; i < STAGE_COUNT; i++)
-        code[i] = paths[i] ? shader_read(paths[i]) : NULL;
-    renderer.gl.program = scene_program((const char *const *)code, paths);
-    for (int i = 0; i < STAGE_COUNT; i++)
-        free(code[i]);
+        renderer.code[i] = paths[i] ? shader_read(paths[i]) : NULL;
     renderer.gl.tessellates = paths[STAGE_EVALUATION] != NULL;
     renderer.shades_itself = paths[STAGE_FRAGMENT] != NULL;
-    program_apply_settings(renderer.gl.program, true);
     glCreateFramebuffers(2, renderer.framebuffers);
     glGenQueries(1, &renderer.query);
     glEnable(GL_FRAMEBUFFER_SRGB);
@@ -40,12 +38,16 @@ struct gl_renderer *gl_renderer_new(const char *const paths[STAGE_COUNT])
 
 void gl_renderer_begin(struct gl_renderer *renderer, struct scene *scene)
 {
+    renderer->gl.program =
+        scene_program(scene, (const char *const *)renderer->code, renderer->paths);
+    program_apply_settings(renderer->gl.program, true);
     gl_scene_load(&renderer->gl, scene, renderer->shades_itself);
 }
 
 void gl_renderer_end(struct gl_renderer *renderer)
 {
     gl_scene_free(&renderer->gl);
+    glDeleteProgram(renderer->gl.program);
 }
 
 bool gl_renderer_saw_anything(const struct gl_renderer *renderer)

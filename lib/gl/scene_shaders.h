@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gl/program.h"
+#include "scene/scene.h"
 
 enum scene_stage {
     STAGE_VERTEX,
@@ -22,4 +23,5 @@ struct gl_light {
 };
 
 /* From each stage's code, or NULL for the default or none. `names` are for messages. */
-GLuint scene_program(const char *const code[STAGE_COUNT], const char *const names[STAGE_COUNT]);
+GLuint scene_program(const struct scene *scene, const char *const code[STAGE_COUNT],
+                     const char *const names[STAGE_COUNT]);

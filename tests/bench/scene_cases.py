@@ -91,7 +91,7 @@ def shade_with_moderngl(frames: int, size: tuple[int, int]) -> None:
 
 @case
 def opengl(bench: Bench) -> None:
-    """Both sides run the same shaders on Mesa, so only the work around them can differ."""
+    """Both sides run on Mesa's software, which takes most of the time."""
     os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
     rows = bench.shell("glrender --list-devices").splitlines()
     device = next(row.split()[0] for row in rows if "\tsoftware\t" in row)
