@@ -49,7 +49,7 @@ C_FILES = $(wildcard lib/*/*.[ch] tools/*.c tests/*/*.[ch])
 SHELL_FILES = .ci/run $(filter-out %.py,$(wildcard scripts/* tests/*.bats tests/*.bash tests/*/*.bash))
 PYTHON_FILES = $(wildcard tests/bench/*.py scripts/*.py)
 
-.PHONY: all check units lint format man bench demo install uninstall setup clean
+.PHONY: all check units warnings lint format man bench demo install uninstall setup clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -95,6 +95,15 @@ $(BUILD)/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) $(ANALYSER) \
 		$(if $(filter %.simd.c,$<),$(ISA_base)) 2>/dev/null
+	@touch $@
+
+# Clang's warnings for the source, without the time that its code would take.
+warnings: $(patsubst %,$(BUILD)/%.warnings,$(wildcard lib/*/*.c tools/*.c))
+
+CLANG_CHECK = clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $<
+$(BUILD)/%.warnings: % $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	$(CLANG_CHECK) $(if $(filter %.simd.c,$<),$(ISA_base) && $(CLANG_CHECK) $(ISA_$(lastword $(ISAS))))
 	@touch $@
 
 format:
