@@ -119,7 +119,7 @@ bool solid_intersect(const struct world *world, int solid, const struct ray *ray
     if (!isfinite(dot3(search.line.origin, search.line.direction))) /* flattened for an instant */
         return false;
     struct boundary found = next_boundary(&search, world->solids.items[solid].root, ray->near);
-    if (!(found.crossing.t < ray->far))
+    if (!found.leaf || !(found.crossing.t < ray->far))
         return false;
     *hit = (struct ray_hit){ (float)found.crossing.t, found.u, found.v,
                              .primitive = found.leaf->body };

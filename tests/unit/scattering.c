@@ -109,7 +109,7 @@ static void check_glass(void)
         if (ratio * sin(angle) >= 1)
             reflected = 1;
         else
-            CHECK(fabs(atan2(-glass.refracted.x[0], -glass.refracted.z[0]) - bent) < 1e-5,
+            CHECK(fabs(atan2f(-glass.refracted.x[0], -glass.refracted.z[0]) - bent) < 1e-5,
                   "Snell's angle at %d", degrees);
         CHECK(fabs(glass.mirror.x[0] - reflected) < 1e-5 &&
                   fabs(glass.transmit.x[0] + reflected - 1) < 1e-5,
