@@ -102,10 +102,11 @@ def split_by_material(path: Path, grey: float = 0) -> list[dict[str, Any]]:
 
 
 def path_command(job: dict[str, Any], samples: int) -> str:
+    outside: dict[str, Any] = ({"environment": [job["sky"]] * 3} if job["sky"] else
+                               {"render": {"background": "black"}})
     Path("scene.json").write_text(json.dumps({
         "camera": {key: job[key] for key in ("eye", "target", "fov", "width", "height")},
-        **({"environment": [job["sky"]] * 3} if job["sky"] else
-           {"render": {"background": "black"}}),
+        **outside,
         "objects": [{"mesh": part["mesh"],
                      "material": {"model": "lambert", "shading": "flat",
                                   "diffuse": part["diffuse"], "emission": part["emission"]}}
