@@ -92,14 +92,30 @@ void table_put_real(struct table_writer *table, double value, int digits)
     end_cell(table);
 }
 
+/* The nearest integer to the exact product, which may have become a tie only by rounding. */
+static int64_t rounded_product(double value, double unit)
+{
+    double product = value * unit;
+    int64_t nearest = llrint(product);
+    if (fabs(product - (double)nearest) != 0.5)
+        return nearest;
+    double lost = fma(value, unit, -product);
+    return lost == 0 ? nearest : llrint(product + copysign(0.5, lost));
+}
+
 void table_put_fixed(struct table_writer *table, double value, int decimals)
 {
-    static const long long units[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
+    static const double units[] = { 1, 10, 100, 1000, 10000, 100000, 1000000 };
     if (!(fabs(value) < 1e12)) {
         table_put_real(table, value, 17);
         return;
     }
-    write_decimal(table, llrint(value * (double)units[decimals]), decimals);
+    if (fabs(value) * units[decimals] < 0x1p52) {
+        write_decimal(table, rounded_product(value, units[decimals]), decimals);
+    } else {
+        begin_cell(table);
+        output_printf(table->out, "%.*f", decimals, value);
+    }
     end_cell(table);
 }
 

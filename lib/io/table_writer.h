@@ -22,7 +22,8 @@ void table_put_integer(struct table_writer *table, int64_t value);
 /* With this many significant digits. NaN and infinity are nan and inf, or null in JSON. */
 void table_put_real(struct table_writer *table, double value, int digits);
 
-/* With this many decimals, from 1 to 6, as suits a position. It is several times faster. */
+/* With this many decimals, from 1 to 6, as suits a position: as printf writes it, several times
+ * faster, but zero has no sign. From 1e12 it is table_put_real. */
 void table_put_fixed(struct table_writer *table, double value, int decimals);
 
 /* The `image` column: a file name, or the frame number if the name is NULL. */

@@ -3,6 +3,7 @@
 #include "io/table_reader.h"
 #include "io/table_writer.h"
 
+#include <inttypes.h>
 #include <setjmp.h>
 
 static void save(const char *text)
@@ -59,8 +60,40 @@ static void check_round_trip(enum table_format format, const char *name)
     check_saved_table(name);
 }
 
+static double awkward_number(int i)
+{
+    double sign = i & 1 ? -1 : 1, tie = (floor(2000 * next_random()) + 0.5) / pow(10, 1 + i % 6);
+    return sign * (i % 5 < 3 ? tie : next_random() * pow(10, i % 19 - 7));
+}
+
+static void check_numbers_as_printf(void)
+{
+    enum { COUNT = 6000 };
+    static const int64_t integers[] = { 0, -1, 9, 10, -100, INT64_MAX, INT64_MIN };
+    static double values[COUNT];
+    struct output *out = output_open("table");
+    struct table_writer table = table_begin(out, TABLE_TSV, (const char *[]){ "n", "x", NULL });
+    for (int i = 0; i < COUNT; i++) {
+        table_put_integer(&table, integers[i % 7]);
+        table_put_fixed(&table, values[i] = awkward_number(i), 1 + i % 6);
+    }
+    output_commit(out);
+    struct table_reader *saved = table_open("table");
+    for (int i = 0; i < COUNT; i++) {
+        char wanted[32];
+        CHECK(table_next(saved), "row %d is missing", i);
+        snprintf(wanted, sizeof wanted, "%" PRId64, integers[i % 7]);
+        CHECK(!strcmp(table_text(saved, 0), wanted), "%s is not %s", table_text(saved, 0), wanted);
+        snprintf(wanted, sizeof wanted, "%.*f", 1 + i % 6, values[i]);
+        CHECK(!strcmp(table_text(saved, 1), wanted + (*wanted == '-' && !strtod(wanted, NULL))),
+              "%s is not %s", table_text(saved, 1), wanted);
+    }
+    table_close(saved);
+}
+
 int main(void)
 {
+    check_numbers_as_printf();
     static const char *const variants[] = {
         "image\tx\na b\t1.5\nc\t\n",
         "\xEF\xBB\xBFImage,X\r\n\r\na b, 1.5\r\nc,nan\r\n,\r\n",
