@@ -40,6 +40,16 @@ at_least() {
     assert_near "$(pgmramp -tb 1 4000 | imgnoise -s 0.02 | imgdenoise -f tsv | column sigma)" 0.02 0.003
 }
 
+@test "noise that JPEG or a blur has smeared is found and removed" {
+    scene | pgmtoppm rgb:ff/e0/c0 >clean.ppm
+    imgnoise --sigma 10/255 clean.ppm | pnmtojpeg -quality 75 >photo.jpg
+    before=$(imgconvert photo.jpg | psnr clean.ppm)
+    at_least "$(imgdenoise photo.jpg | psnr clean.ppm)" $((${before%.*} + 4))
+    # The blur leaves over half of the noise at middle frequencies, but little at fine ones.
+    assert_near "$(pgmmake 0.5 150 110 | imgnoise -s 0.1 | imgsmooth --sigma 0.6 | imgdenoise -f tsv |
+        column sigma)" 0.06 0.02
+}
+
 @test "a clean drawing, and any picture at sigma 0, is left alone" {
     draw_gray 120 90 '50 + 100 * (x > y)' >drawing.pgm
     imgdenoise drawing.pgm | cmp - drawing.pgm

@@ -1,5 +1,7 @@
 /* After Ponomarenko and others: blocks are chosen by their coarse frequencies and measured by their
- * fine ones. White noise is independent in the two, so the choice does not bias the measure. */
+ * fine ones. White noise is independent in the two, so the choice does not bias the measure.
+ * JPEG, demosaicing and enlarging take the fine frequencies away, so middle ones are measured too.
+ */
 #include "filter/noise_level.h"
 
 #include "filter/sparse.h"
@@ -10,6 +12,10 @@
 
 enum { SIDE = 8, AREA = SIDE * SIDE, MOST_BLOCKS = 2048, FLAT = AREA };
 #define CHOSEN_SHARE 0.25
+#define PLAINEST_SHARE 0.05
+#define TEXTURE_FALL 3.3   /* the least power of a photo's low band, over that of its middle band */
+#define CLEARLY_MORE 1.35F /* than the fine frequencies show, for noise to count as smeared */
+#define COLOR_SHARE 0.7F   /* of smeared noise in brightness, that colour is taken to have */
 #define MEDIAN_OF_FINE 0.9684 /* of chi-squared over its 21 degrees of freedom */
 
 struct survey {
@@ -25,23 +31,36 @@ static float *block_of(const struct survey *survey, int channel, int block)
     return survey->levels + ((size_t)channel * survey->count + block) * AREA;
 }
 
+/* Blocks start this far in, off the grid on which JPEG has zeroed their frequencies. */
+static int grid_shift(const struct image_info *info)
+{
+    return MIN(info->width, info->height) >= 4 * SIDE ? 3 : 0;
+}
+
+static int64_t block_total(const struct image_info *info)
+{
+    int shift = grid_shift(info);
+    return MIN(info->width, info->height) < SIDE
+               ? (int64_t)info->width * info->height / AREA
+               : (int64_t)((info->width - shift) / SIDE) * ((info->height - shift) / SIDE);
+}
+
 /* A picture too thin for squares is cut into runs, along its length. */
 static void load_block(const struct survey *survey, int block, float *pixels)
 {
     const struct image_info *info = &survey->in->info;
     size_t pixel_bytes = sample_bytes(info->type) * info->channels;
     bool thin = MIN(info->width, info->height) < SIDE;
-    int64_t across = info->width / SIDE;
-    int64_t all =
-        thin ? (int64_t)info->width * info->height / AREA : across * (info->height / SIDE);
+    int shift = grid_shift(info);
+    int64_t across = (info->width - shift) / SIDE, all = block_total(info);
     int64_t skip = all / survey->count,
             at = block * all / survey->count + (int64_t)block * 37 % skip;
     for (int i = 0; i < AREA; i += thin ? 1 : SIDE) {
         int64_t run = at * AREA + i;
-        int64_t x = !thin                ? at % across * SIDE
+        int64_t x = !thin                ? at % across * SIDE + shift
                     : info->width < SIDE ? run / info->height
                                          : run % info->width;
-        int64_t y = !thin                ? at / across * SIDE + i / SIDE
+        int64_t y = !thin                ? at / across * SIDE + i / SIDE + shift
                     : info->width < SIDE ? run % info->height
                                          : run / info->width;
         load_levels(pixels + (size_t)i * info->channels, survey->in->row[y] + x * pixel_bytes,
@@ -95,12 +114,60 @@ static int flaw_limit(const struct survey *survey)
     return lively * 10 > survey->count ? limit : -1;
 }
 
-static float basis_sigma(const struct survey *survey, int k, int limit)
+struct spectra {
+    int count;
+    float (*powers)[BANDS];
+    float *work; /* room for two values a block */
+};
+
+static float white_sigma(const struct spectra *spectra)
 {
-    int channels = survey->in->info.channels, count = 0, chosen = 0;
+    int count = spectra->count, chosen = 0;
+    for (int i = 0; i < count; i++)
+        spectra->work[i] = spectra->powers[i][BAND_COARSE];
+    float plain =
+        ranked_value(spectra->work, count, MAX((int)(CHOSEN_SHARE * count), MIN(count - 1, 15)));
+    for (int i = 0; i < count; i++)
+        if (spectra->powers[i][BAND_COARSE] <= plain)
+            spectra->work[chosen++] = spectra->powers[i][BAND_FINE];
+    return chosen ? sqrtf(ranked_value(spectra->work, chosen, chosen / 2) / (float)MEDIAN_OF_FINE)
+                  : 0;
+}
+
+/* One half of the frequencies chooses the blocks, and the other is measured. Noise is about level
+ * from the low band to the middle one, so a fall between them tells how much is texture. */
+static float smeared_sigma(const struct spectra *spectra)
+{
+    enum { FEWEST = 24 };
+    int count = spectra->count, chosen = 0;
+    if (count < 4 * FEWEST)
+        return 0;
+    float *keys = spectra->work + count;
+    double low = 0, middle = 0;
+    for (int half = 0; half < 2; half++) {
+        for (int i = 0; i < count; i++)
+            spectra->work[i] = keys[i] =
+                spectra->powers[i][BAND_LOW + !half] + spectra->powers[i][BAND_MIDDLE + !half];
+        float plain =
+            ranked_value(spectra->work, count, MAX((int)(PLAINEST_SHARE * count), FEWEST));
+        for (int i = 0; i < count; i++)
+            if (keys[i] <= plain) {
+                /* A lone edge may lie wholly in the measured half. */
+                float most = 16 * plain;
+                low += fminf(spectra->powers[i][BAND_LOW + half], most);
+                middle += fminf(spectra->powers[i][BAND_MIDDLE + half], most);
+                chosen++;
+            }
+    }
+    double noise = middle - fmax(low - middle, 0) / (TEXTURE_FALL - 1);
+    return (float)sqrt(fmax(noise, 0) / MAX(chosen, 1));
+}
+
+static float basis_sigma(const struct survey *survey, int k, int limit, bool *smeared)
+{
+    int channels = survey->in->info.channels, count = 0;
     size_t room = survey->count + 4;
-    float *blocks = xcalloc(room * (AREA + 3), sizeof *blocks), *coarse = blocks + room * AREA;
-    float *fine = coarse + room, *sorted = fine + room;
+    float *blocks = xcalloc(room * (AREA + 2 + BANDS), sizeof *blocks);
     for (int c = 0; c < channels; c++) {
         float share = channel_basis(k, c, channels);
         count = 0;
@@ -113,14 +180,12 @@ static float basis_sigma(const struct survey *survey, int k, int limit)
                 to[i] += share * from[i];
         }
     }
-    ISA_PICK(block_powers)(coarse, fine, blocks, round_up(count, 4));
-    float plain = ranked_value(memcpy(sorted, coarse, count * sizeof *sorted), count,
-                               MAX((int)(CHOSEN_SHARE * count), MIN(count - 1, 15)));
-    for (int i = 0; i < count; i++)
-        if (coarse[i] <= plain)
-            fine[chosen++] = fine[i];
-    float sigma =
-        chosen ? sqrtf(ranked_value(fine, chosen, chosen / 2) / (float)MEDIAN_OF_FINE) : 0;
+    float *work = blocks + room * AREA;
+    struct spectra spectra = { count, (float(*)[BANDS])(work + 2 * room), work };
+    ISA_PICK(block_powers)(spectra.powers, blocks, round_up(count, 4));
+    float white = white_sigma(&spectra), middle = smeared_sigma(&spectra);
+    *smeared = middle > CLEARLY_MORE * white;
+    float sigma = *smeared ? middle : white;
     free(blocks);
     return isfinite(sigma) ? sigma : 0;
 }
@@ -129,10 +194,7 @@ struct noise_level estimate_noise(const struct source *in)
 {
     const struct image_info *info = &in->info;
     struct noise_level level = { .sigmas = frame_alloc(info->channels * sizeof(float)) };
-    int64_t all = MIN(info->width, info->height) < SIDE
-                      ? (int64_t)info->width * info->height / AREA
-                      : (int64_t)(info->width / SIDE) * (info->height / SIDE);
-    struct survey survey = { .in = in, .count = (int)MIN(all, MOST_BLOCKS) };
+    struct survey survey = { .in = in, .count = (int)MIN(block_total(info), MOST_BLOCKS) };
     survey.levels = xmalloc((size_t)(survey.count + 1) * AREA * info->channels * sizeof(float));
     survey.flaws = xmalloc(survey.count * sizeof(int));
     float *pixels = block_of(&survey, info->channels, 0);
@@ -142,8 +204,13 @@ struct noise_level estimate_noise(const struct source *in)
     }
     int limit = flaw_limit(&survey);
     double squares = 0;
+    float least = 0;
     for (int k = 0; k < info->channels && limit >= 0; k++) {
-        level.sigmas[k] = basis_sigma(&survey, k, limit);
+        bool smeared;
+        level.sigmas[k] = fmaxf(basis_sigma(&survey, k, limit, &smeared), least);
+        /* Colour is smeared further than brightness, into blotches that a block cannot measure. */
+        if (k == 0 && smeared && is_srgb_picture(info))
+            least = COLOR_SHARE * level.sigmas[0];
         squares += (double)level.sigmas[k] * level.sigmas[k];
     }
     level.sigma = (float)sqrt(squares / info->channels);

@@ -1,4 +1,4 @@
-/* How much white noise a picture holds, from the finest detail of its plainest blocks. */
+/* How much noise a picture holds, from the detail of its plainest blocks. */
 #pragma once
 
 #include "base/isa.h"
@@ -15,7 +15,8 @@ struct noise_level {
  * fewer than 64 pixels, or one that is nearly all flat, has no noise that can be told. */
 struct noise_level estimate_noise(const struct source *in);
 
-/* Private: the mean squares of the coarse and of the fine frequencies in 8x8 blocks, whose number
- * is a multiple of 4. */
-typedef void block_powers_fn(float *coarse, float *fine, const float *blocks, int count);
+/* Private: the mean squares of 8x8 blocks in bands of frequency. The low and the middle band each
+ * come in two halves, by whether the sum of both frequencies is odd. `count` is a multiple of 4. */
+enum { BAND_COARSE, BAND_FINE, BAND_LOW, BAND_MIDDLE = BAND_LOW + 2, BANDS = BAND_MIDDLE + 2 };
+typedef void block_powers_fn(float (*powers)[BANDS], const float *blocks, int count);
 ISA_DECLARE(block_powers_fn, block_powers);
