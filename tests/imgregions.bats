@@ -78,6 +78,16 @@ list() {
     assert_equal "$(column area <table | paste -s -d + | add_up)" "$(list area in.pgm | tr ' ' + | add_up)"
 }
 
+@test "--split passes over holes and bumps, but not the gaps in a clump" {
+    local washers pitted square
+    washers="($(disc 20 20 16) || $(disc 50 20 16)) - $(disc 20 20 8) - $(disc 50 20 8)"
+    pitted="$(disc 100 20 17) - $(disc 100 13 2) - $(disc 100 27 2)"
+    square="$(disc 15 55 11) || $(disc 36 55 11) || $(disc 15 76 11) || $(disc 36 76 11)"
+    draw_gray 125 90 "255 * ($washers || $pitted || $square || $(disc 80 65 20) || $(disc 104 65 4.5))" >in.pgm
+    assert_equal "$(list x --split in.pgm | xargs printf '%.0f ')" '100 20 50 15 36 81 15 36 '
+    assert_equal "$(list area --split in.pgm | tr ' ' + | add_up)" "$(list area in.pgm | tr ' ' + | add_up)"
+}
+
 @test "--split works within each label of a map that has no background" {
     draw_gray 70 40 "1 + ($(disc 20 20 14) || $(disc 46 20 14))" >in.pgm
     assert_equal "$(imgregions --split -f tsv in.pgm | awk '$14 == 2 { print int($3 + 0.5) }' | xargs)" '20 46'

@@ -11,8 +11,12 @@
 #include <math.h>
 
 #define PIXEL_NOISE 1.25F /* how much distance varies along a bar of even width */
-#define LEAST_SHARE 0.15F /* a part that is thinner than this, beside the other, is only a bump */
+#define LEAST_SHARE 0.25F /* a part that is thinner than this, beside the other, is only a bump */
 #define CLIFF 100.0F      /* the background's height, too steep for it to drain into objects */
+
+#define ROUND_SHARE 0.97 /* of its ellipse: a hexagon fills 0.99, a gap between discs up to 0.95 \
+                          */
+enum { LEAST_SHAPED_HOLE = 20 }; /* pixels; any smaller gap looks round */
 
 struct sheet {
     struct runs objects; /* each with a label of its own */
@@ -25,23 +29,59 @@ struct sheet {
     bool crowded; /* the objects lie as in the picture, where they may touch */
 };
 
-/* On shelves, a pixel apart. An object that fills the ellipse of its moments has no neck. */
-static struct sheet lay_out(const struct runs *map, double neck)
+static double ellipse_share(const struct measures *object)
 {
-    struct components pieces = find_components(map, true);
-    struct sheet sheet = { runs_relabelled(map, pieces.of_run),
-                           pieces.count,
-                           frame_alloc((pieces.count + 1) * sizeof *sheet.places),
-                           map->width + 2,
-                           2,
-                           false };
-    const struct measures *all = measure_objects(&sheet.objects, pieces.count);
+    return object->area / (M_PI * object->major * object->minor);
+}
+
+/* An object that fills the ellipse of its moments has no neck. */
+static bool may_have_neck(const struct measures *object, double neck)
+{
+    return !(ellipse_share(object) > 1 - (1 - neck) / 10);
+}
+
+/* A large clump may be round too, but its outline is scalloped. */
+static bool is_single(const struct measures *outline, double neck)
+{
+    return !may_have_neck(outline, neck) &&
+           outline->perimeter < 1.15 * M_PI * (outline->major + outline->minor);
+}
+
+/* The wall beside a hole is no neck, so holes are filled. The gaps in a clump, which are concave,
+ * must stay to part it. */
+static struct runs without_own_holes(const struct runs *objects, int32_t count, double neck)
+{
+    struct runs solid = fill_enclosed(objects);
+    if (solid.count == objects->count)
+        return *objects;
+    const struct measures *outlines = measure_objects(&solid, count);
+    struct runs all = runs_with_background(objects);
+    struct components pieces = find_components(&all, false);
+    struct runs numbered = runs_relabelled(&all, pieces.of_run);
+    const struct measures *holes = measure_objects(&numbered, pieces.count);
+    for (int y = 0; y < all.height; y++)
+        for (size_t i = all.start[y]; i < all.start[y + 1]; i++) {
+            const struct measures *hole = &holes[pieces.of_run[i]];
+            const struct run *owner = run_at(&solid, all.items[i].begin, y);
+            bool filled =
+                owner && (all.items[i].label || is_single(&outlines[owner->label], neck) ||
+                          (hole->area >= LEAST_SHAPED_HOLE && ellipse_share(hole) > ROUND_SHARE));
+            pieces.of_run[i] = filled ? owner->label : 0;
+        }
+    return runs_relabelled(&all, pieces.of_run);
+}
+
+/* On shelves, a pixel apart. */
+static struct sheet lay_out(const struct runs *map, int32_t count, double neck)
+{
+    struct sheet sheet = { *map,           count, frame_alloc((count + 1) * sizeof *sheet.places),
+                           map->width + 2, 2,     false };
+    const struct measures *all = measure_objects(&sheet.objects, count);
     int64_t bottom = 2;
-    for (int32_t i = 1, x = 1, top = 1; i <= pieces.count; i++) {
+    for (int32_t i = 1, x = 1, top = 1; i <= count; i++) {
         const struct measures *object = &all[i];
         int width = object->right - object->left + 2, height = object->bottom - object->top + 2;
-        if (MIN(width, height) < 4 ||
-            object->area > (1 - (1 - neck) / 10) * M_PI * object->major * object->minor)
+        if (MIN(width, height) < 4 || !may_have_neck(object, neck))
             continue;
         if (x + width > sheet.width) {
             x = 1;
@@ -53,7 +93,7 @@ static struct sheet lay_out(const struct runs *map, double neck)
     }
     sheet.crowded = bottom > map->height + 2;
     sheet.height = (int)MIN(bottom, map->height + 2);
-    for (int32_t i = 1; i <= pieces.count && sheet.crowded; i++)
+    for (int32_t i = 1; i <= count && sheet.crowded; i++)
         sheet.places[i].dx = sheet.places[i].dy = 1;
     return sheet;
 }
@@ -139,9 +179,12 @@ static void join_basins(struct basins *basins, int32_t *labels, int32_t next, do
 
 struct runs split_at_necks(const struct runs *objects, double neck)
 {
-    struct sheet sheet = lay_out(objects, neck);
+    struct components pieces = find_components(objects, true);
+    struct runs numbered = runs_relabelled(objects, pieces.of_run);
+    struct runs solid = without_own_holes(&numbered, pieces.count, neck);
+    struct sheet sheet = lay_out(&solid, pieces.count, neck);
     struct basins basins = basins_of(&sheet, sheet.crowded && runs_largest_label(objects) > 1);
-    const struct runs *runs = &sheet.objects;
+    const struct runs *runs = &numbered;
     int32_t *labels = frame_alloc(basins.map.count * sizeof *labels);
     for (int y = 0, length; y < runs->height; y++)
         for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
