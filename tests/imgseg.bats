@@ -178,6 +178,18 @@ assert_labels() {
     assert_refuses 1 'after 2 of 3' imgseg -m semantic -k 3 1.pgm 2.pgm
 }
 
+@test "semantic refuses scores that have their classes first" {
+    # A channel for each x, a row for each class.
+    for size in '3 20 24' '12 10 10'; do
+        read -r classes height width <<<"$size"
+        { printf 'P7\nWIDTH %d\nHEIGHT %d\nDEPTH %d\nMAXVAL 255\nENDHDR\n' "$height" "$classes" "$width"
+          draw_gray "$width" $((classes * height)) "200 * (int(y / $height) % 3 == (x > 4))" |
+              tail -c $((classes * height * width)); } | imgconvert -o first.npy
+        assert_refuses 1 'classes go last' imgseg -m semantic first.npy
+        imgseg -m semantic --classes "$width" first.npy >out.pgm
+    done
+}
+
 @test "--style means paints each region's mean" {
     echo 'P2 4 1 255 10 20 200 220' | imgseg -m kmeans -k 2 --style means >out.ppm
     assert_equal "$(pamchannel 0 <out.ppm | samples)" '15 15 210 210'

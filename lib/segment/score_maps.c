@@ -4,6 +4,8 @@
 #include "image/channels.h"
 #include "image/samples.h"
 
+#include <math.h>
+
 static struct image stacked(const struct image *maps, int count)
 {
     struct image_info info = with_depth(maps->info, DEPTH_FLOAT);
@@ -25,6 +27,32 @@ static struct image stacked(const struct image *maps, int count)
     return stack;
 }
 
+/* An array of (class, height, width) arrives with its classes as rows. Those are then few, or are
+ * less alike than neighbours along the other two axes. */
+static bool has_classes_first(const struct image *scores)
+{
+    const struct image_info *info = &scores->info;
+    if (info->channels < 8 || MIN(info->width, info->height) < 2)
+        return false;
+    double down = 0, across = 0, deep = 0;
+    size_t channels = info->channels, count = row_samples(info) - channels;
+    for (int y = 1; y < info->height; y += divide_up(info->height, 64))
+        for (size_t i = 0; i < count; i += 1 + count / 4096 / channels * channels) {
+            const uint8_t *row = image_row(scores, y);
+            double here = sample_at(row, i, info->type);
+            double above = here - sample_at(image_row(scores, y - 1), i, info->type);
+            double right = here - sample_at(row, i + channels, info->type);
+            double next = here - sample_at(row, i + 1, info->type);
+            if (isfinite(above + right + next)) {
+                down += above * above;
+                across += right * right;
+                deep += next * next;
+            }
+        }
+    return down > (info->channels > info->height ? 1.05 : 1.2) * fmax(across, deep) ||
+           (info->channels > 2 * info->height && info->width > 2 * info->height);
+}
+
 struct image read_score_maps(struct image_stream *stream, int classes)
 {
     LIST(struct image) maps = { 0 };
@@ -40,8 +68,15 @@ struct image read_score_maps(struct image_stream *stream, int classes)
             info->channels != first->channels)
             fail_at(image_name(info), 0, "the score maps of one picture must be alike in size");
         if (info->channels > 1 && classes && classes != info->channels)
-            fail_at(image_name(info), 0, "this has %d classes, not %d", info->channels, classes);
+            fail_at(image_name(info), 0,
+                    "this has %d classes, not %d; they go last, as (height, width, class)",
+                    info->channels, classes);
         *(info->channels > 1 ? &scores : LIST_ADD(maps)) = source_to_image(frame);
+        if (scores.pixels && !classes && has_classes_first(&scores))
+            fail_at(image_name(info), 0,
+                    "these scores seem to be (class, height, width); classes go last, or give "
+                    "--classes %d if they do",
+                    info->channels);
         frame_end();
     }
     if (maps.count && (int)maps.count < classes)
