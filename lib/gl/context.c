@@ -13,8 +13,8 @@ enum { MAX_DEVICES = 64 };
 const char *const gl_device_columns[] = { "device", "kind", "renderer", "version", NULL };
 
 struct device {
-    EGLenum platform;
     void *handle;
+    EGLenum platform;
     bool is_software;
 };
 
@@ -47,11 +47,11 @@ static int find_devices(struct device devices[MAX_DEVICES])
         for (int i = 0; i < found; i++) {
             const char *extensions = eglQueryDeviceStringEXT(handles[i], EGL_EXTENSIONS);
             if (software == (extensions && strstr(extensions, "EGL_MESA_device_software")))
-                devices[count++] = (struct device){ EGL_PLATFORM_DEVICE_EXT, handles[i], software };
+                devices[count++] = (struct device){ handles[i], EGL_PLATFORM_DEVICE_EXT, software };
         }
     }
     if (!count && epoxy_has_egl_extension(EGL_NO_DISPLAY, "EGL_MESA_platform_surfaceless"))
-        devices[count++] = (struct device){ EGL_PLATFORM_SURFACELESS_MESA, NULL, true };
+        devices[count++] = (struct device){ NULL, EGL_PLATFORM_SURFACELESS_MESA, true };
     return count;
 }
 

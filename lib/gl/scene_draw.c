@@ -243,10 +243,10 @@ static void draw_instance(const struct gl_scene *gl, const struct instance *inst
             set_instance(gl, instance, view);
         is_set = true;
         set_material(gl, index, part, instance->geometry->mesh.normals.count > 0);
-        glDrawElements(
-            gl->tessellates ? GL_PATCHES : mesh->mode, (GLsizei)part->count, GL_UNSIGNED_INT,
-            (const void *)(part->first *
-                           sizeof(uint32_t))); // NOLINT(performance-no-int-to-ptr): an offset
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes an offset as a pointer
+        const void *offset = (const void *)(part->first * sizeof(uint32_t));
+        glDrawElements(gl->tessellates ? GL_PATCHES : mesh->mode, (GLsizei)part->count,
+                       GL_UNSIGNED_INT, offset);
     }
 }
 

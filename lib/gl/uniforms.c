@@ -134,7 +134,7 @@ static void apply_value(const struct setting *setting, const struct uniform *uni
         fits &= at && (!uniform->type->is_whole || values[count] == floor(values[count]));
     }
     /* A driver may drop the unused end of an array. */
-    if (!fits || *at || count < wanted || count % uniform->type->count ||
+    if (!fits || !at || *at || count < wanted || count % uniform->type->count ||
         (count > wanted && uniform->length == 1))
         fail_usage("--set %s takes %d %snumber%s, not '%s'", setting->name, wanted,
                    uniform->type->is_whole ? "whole " : "", wanted > 1 ? "s between commas" : "",

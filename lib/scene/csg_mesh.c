@@ -179,7 +179,7 @@ static void cut_by(void *context, const struct face *other)
     meeting_span(rise, run, 3, tolerance, reach);
     for (size_t p = 0, count = carving->pieces.count; p < count && reach[0] < reach[1]; p++) {
         struct piece *piece = &carving->pieces.items[p];
-        double heights[MAX_PIECE_CORNERS], places[MAX_PIECE_CORNERS], span[2];
+        double heights[MAX_PIECE_CORNERS] = { 0 }, places[MAX_PIECE_CORNERS] = { 0 }, span[2];
         bool above = false, below = false;
         for (int k = 0; k < piece->count; k++) {
             heights[k] = dot3(piece->weights[k], corner_heights);

@@ -183,7 +183,8 @@ bool field_numbers(const struct field *object, const char *key, double *values, 
 
 bool field_spread(const struct field *object, const char *key, double *values, size_t count)
 {
-    if (count > 1 && !json_is_number(field_at(object, key).value))
+    const json_t *value = field_at(object, key).value;
+    if (count > 1 && !json_is_number(value))
         return field_numbers(object, key, values, count);
     for (size_t i = 0; i < count; i++)
         values[i] = field_number(object, key, -INFINITY, INFINITY, values[i]);
