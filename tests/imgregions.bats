@@ -88,6 +88,12 @@ list() {
     assert_equal "$(list area --split in.pgm | tr ' ' + | add_up)" "$(list area in.pgm | tr ' ' + | add_up)"
 }
 
+@test "--split leaves a crumb that hangs by a corner, and parts equals that do" {
+    draw_gray 70 26 '255 * (x < 20 && y < 20 || x >= 20 && x < 24 && y >= 20 && y < 24 ||\
+        x >= 40 && x < 50 && y < 10 || x >= 30 && x < 40 && y >= 10 && y < 20)' >in.pgm
+    assert_equal "$(list area --split in.pgm)" '416 100 100'
+}
+
 @test "--split works within each label of a map that has no background" {
     draw_gray 70 40 "1 + ($(disc 20 20 14) || $(disc 46 20 14))" >in.pgm
     assert_equal "$(imgregions --split -f tsv in.pgm | awk '$14 == 2 { print int($3 + 0.5) }' | xargs)" '20 46'

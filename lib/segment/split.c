@@ -14,8 +14,9 @@
 #define LEAST_SHARE 0.25F /* a part that is thinner than this, beside the other, is only a bump */
 #define CLIFF 100.0F      /* the background's height, too steep for it to drain into objects */
 
-#define ROUND_SHARE 0.97 /* of its ellipse: a hexagon fills 0.99, a gap between discs up to 0.95 \
-                          */
+#define ROUND_SHARE                                                              \
+    0.97 /* of its ellipse: a hexagon fills 0.99, a gap between discs up to 0.95 \
+          */
 enum { LEAST_SHAPED_HOLE = 20 }; /* pixels; any smaller gap looks round */
 
 struct sheet {
@@ -151,6 +152,28 @@ static struct basins basins_of(const struct sheet *sheet, bool may_touch)
     return find_basins(&terrain);
 }
 
+/* Basins meet only along the sides of pixels, but an object also holds together at corners. */
+static void add_corner_passes(struct basins *basins, const struct sheet *sheet)
+{
+    const struct runs *runs = &sheet->objects;
+    struct pass *passes = frame_buffer((basins->pass_count + 2 * runs->count) * sizeof *passes);
+    memcpy(passes, basins->passes, basins->pass_count * sizeof *passes);
+    basins->passes = passes;
+    for (int y = 1, length; y < runs->height; y++)
+        for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
+            struct run run = runs->items[i];
+            const int32_t *basin = basins->map.at + place_run(sheet, run, y, &length);
+            for (int side = -1; length && side <= 1; side += 2) {
+                int x = side < 0 ? 0 : length - 1;
+                const struct run *above = run_at(runs, run.begin + x + side, y - 1);
+                if (above && above->label == run.label &&
+                    (above->end == run.begin || above->begin == run.end))
+                    passes[basins->pass_count++] =
+                        (struct pass){ basin[x], basin[x + side - sheet->width], -1 };
+            }
+        }
+}
+
 /* Turns each basin's object into its part, numbered on from `next`. */
 static void join_basins(struct basins *basins, int32_t *labels, int32_t next, double neck)
 {
@@ -192,6 +215,7 @@ struct runs split_at_necks(const struct runs *objects, double neck)
             for (int x = 0; x < length; x++)
                 labels[basin[x]] = runs->items[i].label;
         }
+    add_corner_passes(&basins, &sheet);
     join_basins(&basins, labels, sheet.count + 1, neck);
     LIST(struct run) parts = { 0 };
     size_t *start = frame_alloc((runs->height + 1) * sizeof *start);
