@@ -66,14 +66,35 @@ ALWAYS_INLINE void count_row(const struct histogram *histogram, const void *row,
     }
 }
 
+/* Equal neighbours would wait on one counter, so they take turns among several. */
+static void count_bytes(uint32_t *counts, int bins, const struct source *in, struct span rows)
+{
+    enum { WAYS = 8 };
+    uint32_t ways[WAYS][UINT8_MAX + 17] = { 0 };
+    for (int y = rows.begin; y < rows.end; y++) {
+        const uint8_t *at = in->row[y], *end = at + in->info.width;
+        for (; end - at >= WAYS; at += WAYS)
+            for (int k = 0; k < WAYS; k++)
+                ways[k][at[k]]++;
+        while (at < end)
+            ways[0][*at++]++;
+    }
+    for (int k = 0; k < WAYS; k++)
+        for (int i = 0; i < bins; i++)
+            counts[i] += ways[k][i];
+}
+
 static void count_band(const struct source *self, struct span rows)
 {
     struct histogram *histogram = self->state;
     uint32_t *counts = scratch_zeros(histogram->bins * sizeof *counts);
     float *least = scratch_zeros(histogram->bins * sizeof *least);
-    for (int y = rows.begin; y < rows.end; y++)
-        FOR_SAMPLE_TYPE(self->info.type, count_row, histogram, self->input->row[y], self->info,
-                        counts, least);
+    if (self->info.type == SAMPLE_U8 && self->info.channels == 1)
+        count_bytes(counts, histogram->bins, self->input, rows);
+    else
+        for (int y = rows.begin; y < rows.end; y++)
+            FOR_SAMPLE_TYPE(self->info.type, count_row, histogram, self->input->row[y], self->info,
+                            counts, least);
     pthread_mutex_lock(&histogram->lock);
     for (int i = 0; i < histogram->bins; i++) {
         if (counts[i] && (!histogram->counts[i] || least[i] < histogram->least[i]))
