@@ -41,6 +41,17 @@ assert_labels() {
     grep -qa 'lightpipe labels' out.pgm
 }
 
+@test "a dim picture has the regions of a bright one, and plain noise has one" {
+    pamfunc -divisor 10 thirds.ppm >dim.pgm
+    for options in '' '--by means' '--by contrast' '-m watershed'; do
+        # shellcheck disable=SC2086
+        assert_labels thirds.pgm <(imgseg $options dim.pgm) 8
+        # shellcheck disable=SC2086
+        assert_equal "$(pgmmake 0.5 96 72 | imgnoise --sigma 0.01 | imgseg $options | distinct)" 1
+    done
+    assert_equal "$(imgseg --by means -t 0.15 dim.pgm | distinct)" 1
+}
+
 @test "each method that gives a mask finds a disc" {
     for options in '-m threshold' '-m threshold --lighting even' '-m threshold -t 0.43' \
         '-m grow --at 45,36' '-m snake' '-m snake --at 45,36' '-m snake --box 60x56+14+8' \

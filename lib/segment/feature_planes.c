@@ -1,10 +1,43 @@
 /* Planes that derive from features. */
 #include "base/threads.h"
 #include "image/statistics.h"
+#include "math/rank.h"
 #include "segment/features.h"
 #include "segment/morphology.h"
 
 #include <math.h>
+
+#define USUAL_RANGE 0.6F
+#define MOST_GAIN 8.0F
+#define ROUNDING_GRAIN (0.4F / 255) /* which the median misses where most steps are 0 */
+
+void features_stretch(struct features *features, float most_grain)
+{
+    enum { SAMPLES = 2048, APART = 4 };
+    size_t pixels = (size_t)features->width * features->height;
+    int count = (int)MIN(pixels, SAMPLES);
+    float steps[SAMPLES] = { 0 }, squared_range = 0;
+    for (int c = 0; c < features->channels; c++) {
+        const float *plane = features->plane[c];
+        float low = INFINITY, high = -INFINITY;
+        for (int i = 0; i < count; i++) {
+            size_t at = spread_pixel(pixels, count, i);
+            float step = plane[at] - plane[MIN(at + APART, pixels - 1)];
+            steps[i] += step * step;
+            low = MIN(low, plane[at]);
+            high = MAX(high, plane[at]);
+        }
+        squared_range += (high - low) * (high - low);
+    }
+    float step = fmaxf(sqrtf(ranked_value(steps, count, count / 2)), ROUNDING_GRAIN);
+    float gain = fminf(fminf(USUAL_RANGE / sqrtf(squared_range), most_grain / step), MOST_GAIN);
+    if (!(gain > 1))
+        return;
+    features->per_unit *= gain;
+    for (int c = 0; c < features->channels; c++)
+        for (size_t i = 0; i < pixels; i++)
+            features->plane[c][i] *= gain;
+}
 
 struct derived {
     const struct features *from;

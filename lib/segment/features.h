@@ -55,6 +55,10 @@ struct features {
 };
 struct features features_load(const struct feature_image *image);
 
+/* Gives a dim or hazy picture a usual contrast, while the median difference between near pixels
+ * stays within `most_grain`. */
+void features_stretch(struct features *features, float most_grain);
+
 /* Means of 2x2 pixels. */
 struct features features_halved(const struct features *features);
 

@@ -160,6 +160,7 @@ struct source *segment_merge(struct segment_job *job)
         [BY_DEFAULT] = 0.22, [BY_MEANS] = 0.15, [BY_CONTRAST] = 0.2
     };
     struct features features = job_features(job);
+    features_stretch(&features, 0.02F);
     struct merge_rule rule =
         merge_rule_for(job->by, job->sigma, (double)features.width * features.height);
     double per_unit = job->by == BY_DEFAULT ? 1 : features.per_unit;

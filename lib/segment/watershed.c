@@ -70,6 +70,7 @@ static int32_t *flood_freely(struct basins *basins, int regions, double depth)
 struct source *segment_watershed(struct segment_job *job)
 {
     struct features features = job_features(job);
+    features_stretch(&features, DEFAULT_DEPTH / 13); /* or noise would make basins */
     const struct runs *markers = job->markers;
     float *relief = feature_edges(&features, job->sigma);
     for (int y = 0; markers && y < markers->height; y++)
