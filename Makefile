@@ -115,9 +115,11 @@ man: all
 		scripts/refresh-man $(BUILD)/bin/$$name man/$$name.1 >$(BUILD)/page && \
 		cp $(BUILD)/page man/$$name.1 || exit; done
 
+# Blender's module asks for an older NumPy than it needs, and is built for few versions of Python.
 $(BUILD)/venv/ready: tests/bench/requirements.txt
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
+	$(@D)/bin/pip install --quiet --no-deps bpy || echo "Blender Cycles is left out" >&2
 	@touch $@
 
 bench: all $(BUILD)/venv/ready
