@@ -101,7 +101,7 @@ static void compact_rows(void *rows, size_t size, const uint32_t *new_index, siz
             memmove((char *)rows + new_index[i] * size, (char *)rows + i * size, size);
 }
 
-static void keep_vertices(struct mesh *mesh, const bool *keep)
+void mesh_keep_vertices(struct mesh *mesh, const bool *keep)
 {
     uint32_t *new_index = xcalloc(mesh->vertex_count, sizeof *new_index), count = 0;
     for (size_t v = 0; v < mesh->vertex_count; v++)
@@ -129,7 +129,7 @@ static void keep_vertices(struct mesh *mesh, const bool *keep)
 void mesh_drop_unused_vertices(struct mesh *mesh)
 {
     bool *used = mesh_used_vertices(mesh);
-    keep_vertices(mesh, used);
+    mesh_keep_vertices(mesh, used);
     free(used);
 }
 
@@ -260,7 +260,7 @@ void mesh_weld(struct mesh *mesh, double distance, const bool *candidates)
     if (mesh->triangle_count) {
         mesh_keep_triangles(mesh, keep);
     } else {
-        keep_vertices(mesh, keep);
+        mesh_keep_vertices(mesh, keep);
         mesh_find_bounds(mesh);
     }
     free(keep);

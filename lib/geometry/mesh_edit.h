@@ -28,6 +28,9 @@ void mesh_weld(struct mesh *mesh, double distance, const bool *candidates);
 void mesh_keep_triangles(struct mesh *mesh, const bool *keep);
 void mesh_drop_unused_vertices(struct mesh *mesh);
 
+/* No triangle may use a vertex that goes. The bounds are left as they were. */
+void mesh_keep_vertices(struct mesh *mesh, const bool *keep);
+
 /* Leaves a cloud of the vertices that were used. Each takes the attributes of one of its corners.
  */
 void mesh_drop_faces(struct mesh *mesh);
