@@ -199,3 +199,10 @@ END
         assert_same_picture expected got
     done
 }
+
+@test "a model with no colours is not black" {
+    echo '<?xml version="1.0" encoding="utf-8"?><amf><object id="0"><mesh><vertices>' \
+        "$(printf '<vertex><coordinates><x>%d</x><y>%d</y><z>0</z></coordinates></vertex>' 0 0 1 0 0 1)" \
+        '</vertices><volume><triangle><v1>0</v1><v2>1</v2><v3>2</v3></triangle></volume></mesh></object></amf>' >plain.amf
+    assert_equal "$(objconvert -f obj plain.amf | grep -m1 '^v ')" 'v 0 0 0'
+}

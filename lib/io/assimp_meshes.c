@@ -68,6 +68,17 @@ static bool has_usable_normals(const struct mesh *part)
     return 2 * usable > part->normals.count;
 }
 
+/* Assimp fills in black for colours that a Blender or AMF file leaves out. */
+static bool has_usable_colors(const struct import *import, const struct aiMesh *from)
+{
+    const struct aiColor4D *colors = from->mColors[0];
+    for (size_t v = 0; colors && v < from->mNumVertices; v++)
+        if (import->is_gltf || colors[v].r > 0 || colors[v].g > 0 || colors[v].b > 0 ||
+            colors[v].a > 0)
+            return true;
+    return false;
+}
+
 static struct mesh copy_part(const struct import *import, const struct aiMesh *from)
 {
     struct mesh part = mesh_alloc(from->mNumVertices, count_triangles(from));
@@ -89,7 +100,7 @@ static struct mesh copy_part(const struct import *import, const struct aiMesh *f
     /* Assimp takes Blender's normals by vertex, even for flat faces. */
     if (part.normals.count && (!has_usable_normals(&part) || strcmp(import->format, "blend") == 0))
         attribute_free(&part.normals);
-    if (from->mColors[0])
+    if (has_usable_colors(import, from))
         mesh_alloc_colors(&part);
     for (size_t v = 0; part.colors && v < part.vertex_count; v++) {
         const struct aiColor4D *color = &from->mColors[0][v];
@@ -162,8 +173,10 @@ static bool is_made_up(const struct import *import, unsigned index, const struct
 {
     if (material->maps[MAP_DIFFUSE].path)
         return false;
+    bool is_black = !material->diffuse[0] && !material->diffuse[1] && !material->diffuse[2];
+    bool is_filler = material->physical || (is_black && strcmp(import->format, "mdl") == 0);
     return strcmp(material->name, AI_DEFAULT_MATERIAL_NAME) == 0 ||
-           (!*material->name && material->physical && index + 1 == import->scene->mNumMaterials);
+           (!*material->name && is_filler && index + 1 == import->scene->mNumMaterials);
 }
 
 static void give_material(struct flattening *job, unsigned index, struct mesh *part)
