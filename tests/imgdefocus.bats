@@ -57,3 +57,16 @@ wall_error() {
     assert_refuses 1 'rise or fall' imgdefocus --focus 1,3,2 near.pfm far.pfm far.pfm
     assert_refuses 2 'only with --aperture' imgdefocus --focus 2,4 near.pfm far.pfm
 }
+
+@test "a ray-traced floor's depth comes back from the cameras that were saved" {
+    imggen checker --size 256x256 -o checks.pgm
+    objgen plane | objxform --texture checks.pgm --uv-matrix 6 --scale 3 >floor.obj
+    for focus in 3 4 5.5; do
+        echo '{"camera": {"eye": [0, 2.6, 3], "fov": 25, "aperture": 0.25, "focus": '$focus'},
+            "objects": [{"mesh": "floor.obj"}]}' >floor.json
+        raytrace floor.json --method cast --size 120x90 --samples 16 --aov depth=truth.pfm --save-camera one.json
+        cat one.json >>cameras.json
+    done >stack.ppm
+    imgdefocus --camera cameras.json stack.ppm -o depth.pfm
+    assert_near "$(imgcalc 'abs(a - b)' depth.pfm truth.pfm | imgstat | column mean)" 0 0.1
+}

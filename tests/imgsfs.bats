@@ -94,3 +94,28 @@ photograph() {
     printf '0 0 1\n0 0 0\n' >zero.txt
     assert_refuses 1 'zero.txt:2: a light needs' imgsfs --lights zero.txt frames.pfm
 }
+
+@test "a rendered ring comes back under a light that is estimated" {
+    echo '{"camera": {"projection": "orthographic", "eye": [0, 0, 9], "view_height": 2.4},
+        "lights": [{"type": "directional", "direction": [-0.4, -0.3, -0.87], "intensity": 2.5, "shadow": false}],
+        "objects": [{"shape": "torus", "rotate": [65, 0, 0], "scale": 0.9, "material": {"model": "lambert"}}]}' >ring.json
+    objrender ring.json --size 128x128 --background none --aov normal=normals.pfm -o photo.pam
+    imgsfs photo.pam --normals n.pfm -o d.pfm
+    assert_near "$(imgcalc 'acos(min(a.r * b.r + a.g * b.g + a.b * b.b, 1)) * 57.3' n.pfm normals.pfm |
+        imgstat | column mean)" 0 9
+}
+
+@test "even paint tells how deep a relief is when the lights are unknown" {
+    ellipsoid 64 0.4
+    photograph
+    imgsfs --method photometric --mask mask.pgm frames.pfm --normals n.pfm -o d.pfm
+    assert_near "$(normal_error n.pfm)" 0 3
+}
+
+@test "the surround is left out where it shows through a hole" {
+    objgen torus --tube 0.4 | objrender --view 0,80 --size 100x75 --aov normal=normals.pfm --aov id=ids.pgm >photo.ppm
+    imgcalc 'a > 0' ids.pgm >mask.pgm
+    imgsfs photo.ppm --normals n.pfm -o d.pfm
+    assert_equal "$(imgcalc 'hypot(x - 50, y - 37) < 5 ? a : nan' d.pfm | imgstat | column unknown)" 7500
+    assert_near "$(normal_error n.pfm)" 0 18
+}

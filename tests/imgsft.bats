@@ -45,3 +45,12 @@ floor() {
     assert_refuses 3 'too little texture' imgsft <(pgmmake 0.5 200 200)
     assert_refuses 3 'at least 64 pixels' imgsft <(pgmnoise 200 50)
 }
+
+@test "a rendered floor's slant and tilt come back from its camera" {
+    imggen checker --size 256x256 -o checks.pgm
+    campath --view 20,50 --distance 1.2 --fov 45 --size 240x180 >camera.json
+    objgen plane | objxform --texture checks.pgm --uv-matrix 6 --scale 2 | objrender -c camera.json |
+        imgsft -c camera.json -f tsv >plane.tsv
+    assert_near "$(column slant <plane.tsv)" 40 5
+    assert_near "$(column tilt <plane.tsv)" 90 5
+}

@@ -27,3 +27,10 @@ painted_ball() {
     ellipsoid 20 1
     assert_refuses 3 'is black' imgsirfs --mask mask.pgm <(pgmmake 0 20 20)
 }
+
+@test "a rendered ball comes back with no options" {
+    objgen sphere | objrender --size 80x60 --aov normal=normals.pfm --aov id=ids.pgm >photo.ppm
+    imgcalc 'a > 0' ids.pgm >mask.pgm
+    imgsirfs photo.ppm --normals n.pfm -o d.pfm
+    assert_near "$(normal_error n.pfm)" 0 14
+}

@@ -65,40 +65,71 @@ static size_t border_pixel(const struct lit_view *view, int along)
                         : (size_t)(side - width) * width + (far ? width - 1 : 0);
 }
 
-static void flood_out(const struct lit_view *view, const float *color, float slack)
+struct surround {
+    const float *color;
+    float slack,
+        step; /* how near to that colour a pixel has it, and how far off it makes an edge */
+};
+
+enum { TO_VISIT = 1, VISITED = 2, LEAST_HOLE = 12 };
+
+/* Marks the patch of the surround's colour that holds `seed`. It is left out if it reaches the
+ * border, or if it is a hole, which unlike a shade of that colour has a sharp edge. */
+static void visit_patch(const struct lit_view *view, const struct surround *surround, size_t seed)
 {
-    LIST(size_t) front = { 0 };
-    for (int i = 0; i < 2 * (view->width + view->height); i++)
-        *LIST_ADD(front) = border_pixel(view, i);
-    for (size_t width = view->width; front.count;) {
-        size_t pixel = front.items[--front.count], x = pixel % width;
-        if (!view->inside[pixel] || !has_color(view, pixel, color, slack))
-            continue;
-        view->inside[pixel] = 0;
+    LIST(size_t) patch = { 0 };
+    size_t width = view->width, edge = 0, sharp = 0;
+    bool is_outside = false;
+    view->inside[*LIST_ADD(patch) = seed] = VISITED;
+    for (size_t next = 0; next < patch.count; next++) {
+        size_t pixel = patch.items[next], x = pixel % width;
         size_t beside[] = { pixel - width, pixel + width, pixel - (x > 0),
                             pixel + (x + 1 < width) };
-        for (int i = 0; i < COUNT(beside); i++)
-            if (beside[i] < lit_pixels(view) && view->inside[beside[i]])
-                *LIST_ADD(front) = beside[i];
+        for (int i = 0; i < COUNT(beside); i++) {
+            size_t at = beside[i], beyond = 2 * at - pixel;
+            if (at >= lit_pixels(view) || at == pixel) {
+                is_outside = true;
+            } else if (view->inside[at] != TO_VISIT) {
+                continue;
+            } else if (has_color(view, at, surround->color, surround->slack)) {
+                view->inside[*LIST_ADD(patch) = at] = VISITED;
+            } else if (beyond < lit_pixels(view)) {
+                edge++;
+                sharp += !has_color(view, beyond, surround->color, surround->step);
+            }
+        }
     }
-    free(front.items);
+    is_outside |= patch.count >= LEAST_HOLE && 2 * sharp > edge;
+    for (size_t i = 0; is_outside && i < patch.count; i++)
+        view->inside[patch.items[i]] = 0;
+    free(patch.items);
+}
+
+static void leave_out_patches(const struct lit_view *view, const struct surround *surround)
+{
+    for (size_t i = 0; i < lit_pixels(view); i++)
+        if (view->inside[i] == TO_VISIT && has_color(view, i, surround->color, surround->slack))
+            visit_patch(view, surround, i);
+    for (size_t i = 0; i < lit_pixels(view); i++)
+        view->inside[i] = view->inside[i] != 0;
 }
 
 /* A surround is a corner's colour, if most of the border has it. */
 static void leave_out_surround(const struct lit_view *view)
 {
     int length = 2 * (view->width + view->height);
+    float white = lit_quantile(view, 0.999);
     for (int corner = 0; corner < 4; corner++) {
         size_t pixel =
             (corner & 1 ? view->width - 1 : 0) + (corner & 2 ? lit_pixels(view) - view->width : 0);
         const float *color = view->light + pixel * view->colors;
         float slack = 0.06F * fabsf(lit_brightness(view, pixel));
-        slack = MAX(slack, 0.004F * lit_quantile(view, 0.999));
+        slack = MAX(slack, 0.004F * white);
         int alike = 0;
         for (int i = 0; i < length; i++)
             alike += has_color(view, border_pixel(view, i), color, slack);
         if (alike > 0.6 * length) {
-            flood_out(view, color, slack);
+            leave_out_patches(view, &(struct surround){ color, slack, slack + 0.15F * white });
             return;
         }
     }

@@ -137,6 +137,56 @@ static void make_integrable(struct photometric *job)
     relief_free(relief);
 }
 
+/* How much albedo differs between nearby pixels after two tilts and a log of depth are applied. */
+static double albedo_variation(const struct photometric *job, const double change[3], float *logs)
+{
+    enum { APART = 4 };
+    const float(*normals)[3] = (const void *)job->normals.pixels;
+    const float *albedo = (const float *)job->albedo.pixels;
+    size_t width = job->views->width;
+    double total = 0, depth = exp(change[2]);
+    for (size_t i = 0; i < lit_pixels(job->views); i++) {
+        double z = -normals[i][2], x = depth * normals[i][0] + change[0] * z,
+               y = depth * normals[i][1] + change[1] * z;
+        logs[i] = z > 0.2 ? logf(albedo[i] * (float)sqrt(x * x + y * y + z * z)) : NAN;
+        float before[] = { i % width >= APART ? logs[i - APART] : NAN,
+                           i / width >= APART ? logs[i - APART * width] : NAN };
+        for (int k = 0; k < 2; k++)
+            if (isfinite(logs[i] - before[k]))
+                total += sqrtf(fabsf(logs[i] - before[k]) + 0.002F);
+    }
+    return total;
+}
+
+/* Deepening and tilting a relief, with lights and albedo to suit, changes no picture. Of all
+ * those, this takes the one whose paint is most even, unless it is hardly more so: gloss and
+ * reflected light then decide. */
+static void settle_bas_relief(struct photometric *job)
+{
+    photometric_solve(job);
+    float *logs = xmalloc(lit_pixels(job->views) * sizeof *logs);
+    double best[3] = { 0 }, least = albedo_variation(job, best, logs);
+    double at_first = least;
+    for (int round = 0; round < 15; round++) {
+        for (int move = 0; move < 6; move++) {
+            double change[] = { best[0], best[1], best[2] };
+            change[move / 2] += (move % 2 ? -0.15 : 0.15) * pow(0.8, round);
+            double variation = albedo_variation(job, change, logs);
+            if (variation < least) {
+                least = variation;
+                memcpy(best, change, sizeof best);
+            }
+        }
+    }
+    free(logs);
+    for (int k = 0; k < job->count && least < 0.75 * at_first; k++) {
+        double *to = job->lights[k].to;
+        to[0] /= exp(best[2]);
+        to[1] /= exp(best[2]);
+        to[2] -= best[0] * to[0] + best[1] * to[1];
+    }
+}
+
 void photometric_find_lights(struct photometric *job)
 {
     const struct lit_view *first = job->views;
@@ -163,6 +213,7 @@ void photometric_find_lights(struct photometric *job)
         }
         fit_lights(&small);
     }
+    settle_bas_relief(&small);
     for (int k = 0; k < job->count; k++)
         lit_view_free(&views[k]);
     free(views);

@@ -24,7 +24,7 @@ void photometric_free(struct photometric *job);
 void photometric_solve(struct photometric *job);
 
 /* Fills in the lights. Pictures alone leave the relief's depth and lean open; the outline, taken
- * as a balloon's, settles them. */
+ * as a balloon's, and the evenness of the paint settle them. */
 void photometric_find_lights(struct photometric *job);
 
 typedef void photometric_fn(void *job, size_t begin, size_t end);
