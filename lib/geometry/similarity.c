@@ -111,6 +111,16 @@ struct similarity similarity_of_cameras(const struct camera *from, const struct 
     return map;
 }
 
+double similarity_center_miss(const struct similarity *map, const struct camera *from,
+                              const struct camera *to)
+{
+    double eye[3], wanted[3];
+    camera_position(from, eye);
+    similarity_apply(map, eye);
+    camera_position(to, wanted);
+    return hypot(hypot(eye[0] - wanted[0], eye[1] - wanted[1]), eye[2] - wanted[2]);
+}
+
 void turn_between(double axis[3], const double from[3][3], const double to[3][3])
 {
     double turn[3][3], back[3][3], q[4];

@@ -29,5 +29,9 @@ bool similarity_of_points(struct similarity *map, const double (*from)[3], const
 struct similarity similarity_of_cameras(const struct camera *from, const struct camera *to,
                                         size_t count, bool rigid);
 
+/* How far the map leaves the centre of `from` from that of `to`. */
+double similarity_center_miss(const struct similarity *map, const struct camera *from,
+                              const struct camera *to);
+
 /* The axis, as long as the angle in radians, of the turn T with `to` = T `from`. */
 void turn_between(double axis[3], const double from[3][3], const double to[3][3]);

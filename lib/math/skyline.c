@@ -108,10 +108,16 @@ bool skyline_solve(const struct skyline *system)
             sum -= system->row[i][j] * x[j];
         x[i] = sum / system->row[i][i];
     }
+    skyline_back_substitute(system);
+    return true;
+}
+
+void skyline_back_substitute(const struct skyline *system)
+{
+    double *x = system->right;
     for (int i = system->size - 1; i >= 0; i--) {
         double value = x[i] /= system->row[i][i];
         for (int j = system->first[i / SKYLINE_GROUP]; j < i; j++)
             x[j] -= system->row[i][j] * value;
     }
-    return true;
 }

@@ -29,5 +29,9 @@ void skyline_clear(const struct skyline *system);
 /* By Cholesky's method, which spoils the matrix. False if that is not positive definite. */
 bool skyline_solve(const struct skyline *system);
 
+/* The second half of a solve, for a new `right`. It turns white noise into noise whose covariance
+ * is the matrix's inverse. */
+void skyline_back_substitute(const struct skyline *system);
+
 typedef bool skyline_factor_fn(const struct skyline *system);
 ISA_DECLARE(skyline_factor_fn, skyline_factor);

@@ -1,6 +1,7 @@
 #include "recon/bundle_system.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/threads.h"
 #include "geometry/similarity.h"
 #include "math/matrix3.h"
@@ -152,8 +153,7 @@ static void move_points(void *context, size_t begin, size_t end)
     }
 }
 
-/* Returns the loss at the step's end. */
-static double take_step(struct adjustment *job)
+static bool solve_for_views(struct adjustment *job)
 {
     struct bundle_system *system = &job->system;
     const struct bundle_kernels *kernels = ISA_PICK(bundle_kernels);
@@ -165,7 +165,15 @@ static double take_step(struct adjustment *job)
                     kernels->eliminate_points, system);
     for (int view = 0; view < views; view++)
         add_view(job, view);
-    if (!skyline_solve(&system->reduced))
+    return skyline_solve(&system->reduced);
+}
+
+/* Returns the loss at the step's end. */
+static double take_step(struct adjustment *job)
+{
+    struct bundle_system *system = &job->system;
+    int views = job->kept->view_count, points = job->kept->point_count;
+    if (!solve_for_views(job))
         return INFINITY;
     for (int view = 0; view < views; view++)
         move_view(system, view);
@@ -179,10 +187,8 @@ static void copy_state(const struct bundle *to, const struct bundle *from)
     memcpy(to->points, from->points, from->point_count * sizeof *from->points);
 }
 
-double bundle_adjust(const struct bundle *bundle)
+static struct adjustment adjustment_new(const struct bundle *bundle)
 {
-    if (!bundle->observation_count)
-        return 0;
     struct bundle trial = *bundle;
     trial.views = xmalloc(bundle->view_count * sizeof *trial.views);
     trial.points = xmalloc(bundle->point_count * sizeof *trial.points);
@@ -193,6 +199,24 @@ double bundle_adjust(const struct bundle *bundle)
     for (int view = 0; view < bundle->view_count; view++)
         if (job.system.lenses[view].size)
             job.sharers[job.system.lenses[view].block]++;
+    return job;
+}
+
+static void adjustment_free(struct adjustment *job)
+{
+    free(job->system.bundle.views);
+    free(job->system.bundle.points);
+    bundle_system_free(&job->system);
+    free(job->sharers);
+    free(job->losses);
+}
+
+double bundle_adjust(const struct bundle *bundle)
+{
+    if (!bundle->observation_count)
+        return 0;
+    struct adjustment job = adjustment_new(bundle);
+    const struct bundle trial = job.system.bundle;
     double loss = total_loss(&job), tolerance = bundle->tolerance > 0 ? bundle->tolerance : 1e-9;
     job.system.damping = 1e-6;
     for (int steps = bundle->max_steps ? bundle->max_steps : 100;
@@ -211,10 +235,26 @@ double bundle_adjust(const struct bundle *bundle)
         if (settled)
             break;
     }
-    bundle_system_free(&job.system);
-    free(job.sharers);
-    free(job.losses);
-    free(trial.views);
-    free(trial.points);
+    adjustment_free(&job);
     return loss;
+}
+
+bool bundle_shake(const struct bundle *bundle, double noise, struct camera *shaken, int count)
+{
+    struct adjustment job = adjustment_new(bundle);
+    const struct bundle_system *system = &job.system;
+    job.system.damping = 1e-9; /* holds the world, which nothing else does */
+    bool solved = solve_for_views(&job);
+    for (int draw = 0; solved && draw < count; draw++) {
+        for (int i = 0; i < system->reduced.size; i++)
+            system->reduced.right[i] = random_key(random_key(1, draw), i) >> 63 ? noise : -noise;
+        skyline_back_substitute(&system->reduced);
+        for (int view = 0; view < bundle->view_count; view++) {
+            system->bundle.views[view] = bundle->views[view];
+            move_view(system, view);
+            *shaken++ = system->bundle.views[view].camera;
+        }
+    }
+    adjustment_free(&job);
+    return solved;
 }

@@ -64,3 +64,7 @@ struct bundle {
 /* Improves views and points in place by Levenberg-Marquardt, and returns the sum of losses.
  * Nothing need be fixed. Any thread may call this. */
 double bundle_adjust(const struct bundle *bundle);
+
+/* `count` sets of the adjusted bundle's cameras, each as if the sightings had been given random
+ * errors of this size, to first order. False if something is not held at all. */
+bool bundle_shake(const struct bundle *bundle, double noise, struct camera *shaken, int count);

@@ -36,6 +36,23 @@ static void add_point(struct photo *photo, const struct feature *found,
     pixel_color(point->color, picture, (int)lrintf(found->x), (int)lrintf(found->y));
 }
 
+/* A plain subject needs its faint features too, which elsewhere only cost time. */
+static struct feature_set find_points(struct source *picture, int most_points, bool coarse)
+{
+    enum { FEW_POINTS = 600, PIXELS_FOR_A_POINT = 300 };
+    struct sift_settings settings = {
+        .threshold = 0.007, .edge_ratio = 10, .max_count = most_points, .coarse = coarse
+    };
+    struct feature_set set = find_sift(picture, &settings);
+    size_t pixels = (size_t)picture->info.width * picture->info.height;
+    if (set.count >= (size_t)MIN(most_points / 2, FEW_POINTS) ||
+        set.count >= pixels / (coarse ? 4 : 1) / PIXELS_FOR_A_POINT)
+        return set;
+    feature_set_free(&set);
+    settings.threshold = 0.002;
+    return find_sift(picture, &settings);
+}
+
 struct photo photo_describe(struct source *picture, int most_points, bool coarse)
 {
     struct photo photo = { .width = picture->info.width, .height = picture->info.height };
@@ -49,11 +66,7 @@ struct photo photo_describe(struct source *picture, int most_points, bool coarse
                          true);
     check_holdable(image_name(&picture->info), &picture->info);
     source_load(picture);
-    struct feature_set set = find_sift(
-        picture, &(struct sift_settings){ .threshold = 0.007,
-                                          .edge_ratio = 10,
-                                          .max_count = most_points,
-                                          .coarse = coarse || longest > LONGEST_DOUBLED });
+    struct feature_set set = find_points(picture, most_points, coarse || longest > LONGEST_DOUBLED);
     photo.points = xcalloc(set.count + 1, sizeof *photo.points);
     photo.descriptors = xmalloc(set.count * sizeof *photo.descriptors);
     photo.owners = xmalloc(set.count * sizeof *photo.owners);

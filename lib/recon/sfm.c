@@ -239,6 +239,7 @@ void sfm_solve(struct sfm *sfm)
         sfm_adjust(&model, ADJUST_FINELY);
         sfm_place_frames(&model);
     }
+    sfm_judge(&model);
     for (int view = 0; view < graph.view_count; view++) {
         sfm->views.items[view].camera = model.views[view].camera;
         sfm->views.items[view].fault = model.views[view].placed ? NULL : fault_of(&model, view);

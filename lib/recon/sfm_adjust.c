@@ -9,6 +9,7 @@ enum { LOCAL_VIEWS = 4, LEAST_VIEWS_FOR_CENTER = 5 };
 struct selection {
     struct sfm_model *model;
     int *slots; /* for each view, its place in the bundle, or -1 */
+    struct bundle_lens *lenses; /* NULL holds them */
     LIST(struct bundle_view) views;
     LIST(struct bundle_point) points;
     LIST(int) sources; /* of the points */
@@ -76,16 +77,33 @@ static struct bundle_lens lens_freedom(const struct sfm_model *model, int view, 
     return lens;
 }
 
-static double run(struct selection *selection, struct bundle bundle)
+static struct bundle bundle_of(const struct selection *selection, struct bundle bundle)
 {
-    struct sfm_model *model = selection->model;
     bundle.views = selection->views.items;
     bundle.view_count = (int)selection->views.count;
     bundle.points = selection->points.items;
     bundle.point_count = (int)selection->points.count;
     bundle.observations = selection->observations.items;
     bundle.observation_count = (int)selection->observations.count;
-    bundle.lens_count = 2 * model->graph->view_count;
+    bundle.lenses = selection->lenses;
+    bundle.lens_count = 2 * selection->model->graph->view_count;
+    return bundle;
+}
+
+static void selection_free(struct selection *selection)
+{
+    free(selection->slots);
+    free(selection->lenses);
+    free(selection->views.items);
+    free(selection->points.items);
+    free(selection->sources.items);
+    free(selection->observations.items);
+}
+
+static double run(struct selection *selection, struct bundle settings)
+{
+    struct sfm_model *model = selection->model;
+    struct bundle bundle = bundle_of(selection, settings);
     double loss = bundle_adjust(&bundle);
     for (int view = 0; view < model->graph->view_count; view++)
         if (selection->slots[view] >= 0)
@@ -93,11 +111,7 @@ static double run(struct selection *selection, struct bundle bundle)
     for (int p = 0; p < bundle.point_count; p++)
         memcpy(model->points.items[selection->sources.items[p]].position, bundle.points[p].position,
                sizeof bundle.points[p].position);
-    free(selection->slots);
-    free(selection->views.items);
-    free(selection->points.items);
-    free(selection->sources.items);
-    free(selection->observations.items);
+    selection_free(selection);
     return loss;
 }
 
@@ -112,31 +126,44 @@ static struct pose_prior prior_of(const struct sfm_model *model, const struct sf
     return prior;
 }
 
-double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth)
+static struct selection select_all(struct sfm_model *model, enum adjustment_depth depth)
 {
     int count = model->graph->view_count, *users = xcalloc(2 * (size_t)count, sizeof *users);
-    struct bundle_lens *lenses = xcalloc(2 * (size_t)count, sizeof *lenses);
     struct selection selection = select_nothing(model);
+    selection.lenses = xcalloc(2 * (size_t)count, sizeof *selection.lenses);
     for (int view = 0; view < count; view++) {
         if (!model->views[view].placed || !model_input(model, view)->key)
             continue;
         int slot = select_view(&selection, view, false);
         struct bundle_view *own = &selection.views.items[slot];
-        lenses[own->lens] = lens_freedom(model, view, ++users[own->lens], depth);
-        if (model->prior_sigma > 0 && model_input(model, view)->has_prior)
+        selection.lenses[own->lens] = lens_freedom(model, view, ++users[own->lens], depth);
+        if (model->views[view].uses_prior)
             own->prior = prior_of(model, model_input(model, view));
     }
     for (int p = 0; p < (int)model->points.count; p++)
         if (model->points.items[p].length)
             select_point(&selection, p);
-    bool fine = depth == ADJUST_FINELY;
-    double loss = run(&selection, (struct bundle){ .lenses = lenses,
-                                                   .robust_scale = fine ? 2 * model->noise : 1.5,
-                                                   .max_steps = 15,
-                                                   .tolerance = fine ? 1e-4 : 1e-3 });
     free(users);
-    free(lenses);
-    return loss;
+    return selection;
+}
+
+double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth)
+{
+    struct selection selection = select_all(model, depth);
+    bool fine = depth == ADJUST_FINELY;
+    return run(&selection, (struct bundle){ .robust_scale = fine ? 2 * model->noise : 1.5,
+                                            .max_steps = 15,
+                                            .tolerance = fine ? 1e-4 : 1e-3 });
+}
+
+bool sfm_shake(struct sfm_model *model, double noise, struct camera *shaken, int count)
+{
+    struct selection selection = select_all(model, ADJUST_FINELY);
+    struct bundle bundle =
+        bundle_of(&selection, (struct bundle){ .robust_scale = 2 * model->noise });
+    bool held = bundle_shake(&bundle, noise, shaken, count);
+    selection_free(&selection);
+    return held;
 }
 
 double sfm_adjust_around(struct sfm_model *model, int view)

@@ -1,13 +1,12 @@
 /* Pictures fix neither the world's place, its turn nor its size. */
 #include "recon/sfm_model.h"
 
-#include "base/fail.h"
 #include "geometry/similarity.h"
 #include "math/dense.h"
 #include "math/matrix3.h"
 #include "math/ranking.h"
 
-static void move_world(struct sfm_model *model, const struct similarity *map)
+void sfm_move_world(struct sfm_model *model, const struct similarity *map)
 {
     for (int view = 0; view < model->graph->view_count; view++)
         if (model->views[view].placed)
@@ -99,38 +98,5 @@ void sfm_stand_up(struct sfm_model *model)
     for (int i = 0; i < 3; i++)
         map.t[i] = -map.scale * middle[i];
     free(values);
-    move_world(model, &map);
-}
-
-bool sfm_align_to_priors(struct sfm_model *model)
-{
-    size_t room = model->graph->view_count, count = 0, given = 0;
-    struct camera *found = xcalloc(2 * room, sizeof *found), *stated = found + room;
-    for (int view = 0; view < (int)room; view++) {
-        given += model_input(model, view)->has_prior;
-        if (model->views[view].placed && model_input(model, view)->has_prior) {
-            found[count] = model->views[view].camera;
-            stated[count++] = model_input(model, view)->prior;
-        }
-    }
-    if (given && !count)
-        fail_no_answer("none of the images that have a prior could be placed");
-    if (count) {
-        struct similarity map = similarity_of_cameras(found, stated, count, false);
-        move_world(model, &map);
-        double sum = 0, sigma = model->graph->sfm->settings.center_sigma;
-        for (size_t i = 0; i < count; i++) {
-            double eye[3], wanted[3];
-            camera_position(&found[i], eye);
-            similarity_apply(&map, eye);
-            camera_position(&stated[i], wanted);
-            for (int k = 0; k < 3; k++)
-                sum += (eye[k] - wanted[k]) * (eye[k] - wanted[k]);
-        }
-        /* The alignment took up seven of the numbers. */
-        double shown = sqrt(sum / fmax(3.0 * (double)count - 7, 1));
-        model->prior_sigma = sigma > 0 ? sigma : fmax(shown, 1e-4 * map.scale);
-    }
-    free(found);
-    return count > 0;
+    sfm_move_world(model, &map);
 }

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <math.h>
 
-enum { ALL_KEYS_UP_TO = 20, LONGEST_GAP = 40, PROBED = 400 };
+enum { ALL_KEYS_UP_TO = 20, LONGEST_GAP = 40, PROBED = 400, FEW_MATCHES = 120 };
 #define KEY_MOTION 0.04 /* of the diagonal */
 #define KEY_OVERLAP 0.4 /* the share of points that still match */
 #define LEAST_OVERLAP 0.15
@@ -16,6 +16,7 @@ enum { ALL_KEYS_UP_TO = 20, LONGEST_GAP = 40, PROBED = 400 };
 const char *const sfm_lens_names[] = { "auto", "shared", "each", NULL };
 
 struct change {
+    int matches;
     double overlap, motion;
 };
 
@@ -29,7 +30,7 @@ static struct change change_between(const struct photo *a, const struct photo *b
         moves[i] = hypotf(to->x - from->x, to->y - from->y) / hypotf(a->width, a->height);
     }
     free(matches.pairs);
-    return (struct change){ (double)matches.count / CLAMP(b->point_count, 100, PROBED),
+    return (struct change){ matches.count, (double)matches.count / CLAMP(b->point_count, 100, PROBED),
                             quantile_of(moves, matches.count, 0.75) };
 }
 
@@ -79,8 +80,10 @@ static void consider_as_key(struct sfm_view *views, int index)
     struct change change = change_between(&views[key].photo, &views[index].photo);
     if (change.overlap < LEAST_OVERLAP) /* a jump, which the frame before may bridge */
         views[index - 1].key = true;
+    /* Where matches are few, none can be spared. */
+    double most_motion = change.matches < FEW_MATCHES ? KEY_MOTION / 4 : KEY_MOTION;
     views[index].key =
-        change.overlap < KEY_OVERLAP || change.motion > KEY_MOTION || index - key >= LONGEST_GAP;
+        change.overlap < KEY_OVERLAP || change.motion > most_motion || index - key >= LONGEST_GAP;
 }
 
 struct sfm_view *sfm_add(struct sfm *sfm, struct source *frame)

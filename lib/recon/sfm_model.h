@@ -2,6 +2,7 @@
  * numbered through all views, and a point's track is a chain of them. */
 #pragma once
 
+#include "geometry/similarity.h"
 #include "math/buckets.h"
 #include "recon/sfm_links.h"
 
@@ -19,7 +20,7 @@ struct sfm_graph {
 
 struct model_view {
     struct camera camera;
-    bool placed, barred;
+    bool placed, barred, uses_prior;
     bool own_lens; /* it has a focal length of its own */
     int parent;    /* the view that it was mainly placed from, or -1 */
     int support;   /* its matches with the model's points; -1 if they must be counted again */
@@ -48,6 +49,11 @@ struct sfm_model {
 static inline const struct sfm_view *model_input(const struct sfm_model *model, int view)
 {
     return &model->graph->sfm->views.items[view];
+}
+
+static inline bool focal_is_guess(const struct sfm_view *view)
+{
+    return !view->lens_known && !(view->stated_focal > 0);
 }
 
 static inline const struct keypoint *model_keypoint(const struct sfm_model *model, int feature)
@@ -105,6 +111,11 @@ static inline bool is_open(struct agreement agreement)
 enum adjustment_depth { ADJUST_ROUGHLY, ADJUST_FINELY };
 double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth);
 double sfm_adjust_around(struct sfm_model *model, int view);
+/* As bundle_shake, for the key frames that are placed, in their order. */
+bool sfm_shake(struct sfm_model *model, double noise, struct camera *shaken, int count);
+
+/* sfm_doubt.c: warns if the sightings hold the answer loosely, and exits if they hardly do. */
+void sfm_judge(struct sfm_model *model);
 
 /* sfm_seed.c: the best start that is not within `spent` views; no view is placed if there is none
  */
@@ -123,4 +134,7 @@ bool sfm_close_loops(struct sfm_model *model);
 
 /* sfm_frame.c */
 void sfm_stand_up(struct sfm_model *model);
+void sfm_move_world(struct sfm_model *model, const struct similarity *map);
+
+/* sfm_priors.c */
 bool sfm_align_to_priors(struct sfm_model *model); /* false if there are none */

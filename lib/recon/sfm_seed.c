@@ -49,11 +49,6 @@ static void grow_trial(struct trial *trial, const struct sfm_link *link, const s
     trial->score = sfm_score(model, 1);
 }
 
-static bool is_guess(const struct sfm_view *view)
-{
-    return !view->lens_known && !(view->stated_focal > 0);
-}
-
 static void try_focal(void *context, int guess)
 {
     struct seeding *job = context;
@@ -63,7 +58,7 @@ static void try_focal(void *context, int guess)
     for (int side = 0; side < 2; side++) {
         const struct sfm_view *view = &sfm->views.items[link->views[side]];
         cameras[side] = view->camera;
-        for (int i = 0; i < 2 && is_guess(view); i++)
+        for (int i = 0; i < 2 && focal_is_guess(view); i++)
             cameras[side].K[i][i] *= FOCAL_GUESSES[guess];
     }
     struct point_pair *pixels = sfm_link_pixels(sfm, link);
@@ -145,8 +140,8 @@ struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *
         if (!job.link)
             break;
         spent_links[job.link - sfm->links.items] = true;
-        bool guesses = is_guess(&sfm->views.items[job.link->views[0]]) ||
-                       is_guess(&sfm->views.items[job.link->views[1]]);
+        bool guesses = focal_is_guess(&sfm->views.items[job.link->views[0]]) ||
+                       focal_is_guess(&sfm->views.items[job.link->views[1]]);
         job.joins = choose_company(graph, job.link);
         parallel_for(guesses ? COUNT(FOCAL_GUESSES) : 1, try_focal, &job);
         free(job.joins);
