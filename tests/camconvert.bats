@@ -48,6 +48,19 @@ colmap_model() {
         '0.0000 0.5000 5 1 b.png'
 }
 
+@test "COLMAP's tracks and features refer to each other" {
+    (side_camera a.png && side_camera b.png) >two.json
+    printf 'v 0 0 0\nv 0 1 0\nv 1 1 1\n' >cloud.obj
+    printf 'image point x y\nb.png 1 300 123\na.png 1 300 120\nb.png 0 300 200\n' >seen.tsv
+    camconvert two.json --to colmap --points cloud.obj --tracks seen.tsv -o model
+    assert_equal "$(sed -n '3p;5p' model/images.txt)" $'300.5 120.5 2\n300.5 123.5 2 300.5 200.5 1'
+    assert_equal "$(tail -3 model/points3D.txt | cut -d ' ' -f 8-)" $'0 2 1\n1.5 2 0 1 0\n-1'
+    echo 'a.png 3 0 0' >>seen.tsv
+    assert_refuses 1 'seen.tsv:5: the cloud has no point 3' \
+        camconvert two.json --to colmap --points cloud.obj --tracks seen.tsv -o model
+    assert_refuses 2 'with --to colmap' camconvert two.json --tracks seen.tsv
+}
+
 @test "Middlebury's files are read, and sizes come from the pictures" {
     mkdir set
     pgmmake 0 640 480 >set/a.pgm

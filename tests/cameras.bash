@@ -1,8 +1,9 @@
 # For the tests of camcalib, camconvert and camproject.
 
 # key PATH: a number from each line of JSON on standard input, as in `key K.0.2`.
+# Perl reads it as its own syntax, since loading a JSON module would take most of the tests' time.
 key() {
-    perl -MJSON::PP -e '@path = split /\./, shift; while (<>) { $v = decode_json $_;
+    perl -e '@path = split /\./, shift; while (<>) { $v = eval "+" . s/":/"=>/gr or die;
         $v = ref $v eq "ARRAY" ? $v->[$_] : $v->{$_} for @path; print $v // 0, "\n" }' "$1"
 }
 

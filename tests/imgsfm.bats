@@ -15,12 +15,22 @@ setup() {
     cp "$BATS_FILE_TMPDIR"/{true.json,view?.png} .
 }
 
+# Fewer features keep the tests quick.
+imgsfm() {
+    command imgsfm --max 200 "$@"
+}
+
 focal_lengths() {
     camera_rows <"$1" | cut -d ' ' -f 1 | xargs
 }
 
+# pose_error COLUMN [OPTION]...: of found.json against true.json.
+pose_error() {
+    camconvert --compare true.json "${@:2}" found.json | column "$1"
+}
+
 @test "it recovers rendered cameras and their focal length, from photos in any order" {
-    imgsfm view{3,0,5,1,4,2}.png | sort >found.json
+    command imgsfm view{3,0,5,1,4,2}.png | sort >found.json
     assert_near "$(shape_miss found.json true.json)" 0 0.015
     assert_all_near "$(focal_lengths found.json)" '140 140 140 140 140 140' 3
     assert_regex "$(head -1 found.json)" '^\{"name":"view0.png","frame":1,'
@@ -40,7 +50,7 @@ focal_lengths() {
 
 @test "a known lens is kept, and two views suffice" {
     head -1 true.json >lens.json
-    imgsfm --camera lens.json view?.png >found.json
+    command imgsfm --camera lens.json view?.png >found.json
     assert_equal "$(focal_lengths found.json)" '140 140 140 140 140 140'
     assert_near "$(shape_miss found.json true.json)" 0 0.01
     assert_equal "$(imgsfm --camera true.json view0.png view1.png | wc -l)" 2
@@ -75,8 +85,9 @@ with_exif() {
     for x in 0 0.2 0.4; do
         echo '{"width":160,"height":120,"K":[[92.4,0,79.5],[0,92.4,59.5],[0,0,1]],
                "R":[[-1,0,0],[0,-1,0],[0,0,1]],"t":['$x',0,-1.5]}' >one.json
-        photograph one.json | with_exif 20 >"slide$x.jpg"
+        photograph one.json | tee -a bare.ppm | with_exif 20 >"slide$x.jpg"
     done
+    assert_refuses 3 'focal length would be off.*give --focal' imgsfm bare.ppm
     imgsfm slide*.jpg >found.json
     assert_all_near "$(focal_lengths found.json)" '92.4 92.4 92.4' 4
     imgsfm --focal 120 slide*.jpg >told.json
@@ -92,8 +103,21 @@ with_exif() {
     assert_refuses 2 'only with --priors' imgsfm --prior-sigma 1 view?.png
 }
 
+@test "a prior that is far out is named and ignored" {
+    sed '3s/"t":[^]]*/"t":[9,9,9/' true.json >stray.json
+    imgsfm --camera true.json --priors stray.json view?.png >found.json 2>said
+    assert_regex "$(<said)" '^imgsfm: warning: the prior of view2.png is ignored: it is 1[0-9.]* away'
+    assert_near "$(pose_error position_max --fit none)" 0 0.02
+}
+
+@test "cameras that a few features hardly hold are refused" {
+    campath --orbit 48 --size 320x240 "$ROOT"/docs/scenes/gears.obj | sed -n 1,4p |
+        objrender --camera - "$ROOT"/docs/scenes/gears.obj >gears.ppm
+    assert_refuses 3 'would be off by' imgsfm gears.ppm
+}
+
 @test "every frame of a slow video is placed, from fewer key frames" {
-    ring_cameras 26 0.7 >true.json
+    ring_cameras 23 0.8 >true.json
     photograph true.json | imgsfm --tracks tracks.tsv >found.json
     assert_near "$(shape_miss found.json true.json)" 0 0.02
     assert_near "$(column image <tracks.tsv | uniq | wc -l)" 10 5
@@ -102,8 +126,8 @@ with_exif() {
 @test "closing a loop removes the drift" {
     ring_cameras 40 9 >true.json
     photograph true.json | imgnoise --sigma 3/255 >loop.ppm
-    imgsfm --max 400 loop.ppm >closed.json
-    imgsfm --max 400 --no-loops loop.ppm >open.json
+    imgsfm --max 300 loop.ppm >closed.json
+    imgsfm --max 300 --no-loops loop.ppm >open.json
     closed=$(shape_miss closed.json true.json)
     assert_near "$closed" 0 0.025
     assert_near "$closed" 0 "$(shape_miss open.json true.json | awk '{ print $1 / 2 }')"
@@ -114,7 +138,7 @@ with_exif() {
     scenery 750 280 >half.pgm
     pamcat -lr half.pgm half.pgm | pnmtopng >wall.png
     ring_cameras 27 9 >true.json
-    objrender --unlit --camera true.json wall.obj | imgsfm --max 400 >found.json
+    objrender --unlit --camera true.json wall.obj | imgsfm >found.json
     assert_near "$(shape_miss found.json true.json)" 0 0.1
 }
 

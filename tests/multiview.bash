@@ -37,7 +37,7 @@ photograph() {
 
 # camera_rows: for each camera on standard input, "fx R11 ... R33 x y z", ending in its centre.
 camera_rows() {
-    perl -MJSON::PP -ne '$c = decode_json $_; @r = map @$_, @{$c->{R}}; @t = @{$c->{t}};
+    perl -ne '$c = eval "+" . s/":/"=>/gr or die; @r = map @$_, @{$c->{R}}; @t = @{$c->{t}};
         print join(" ", $c->{K}[0][0], @r,
             map { -$r[$_] * $t[0] - $r[$_ + 3] * $t[1] - $r[$_ + 6] * $t[2] } 0 .. 2), "\n"'
 }

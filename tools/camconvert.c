@@ -5,7 +5,7 @@
 static const char *const fit_names[] = { "similarity", "rigid", "none", NULL };
 
 static int from = CAMERAS_UNKNOWN, to = CAMERAS_JSON, fit = FIT_SIMILARITY;
-static const char *images, *lens_path, *points_path, *compare_path, *align_path;
+static const char *images, *lens_path, *points_path, *tracks_path, *compare_path, *align_path;
 static struct size size;
 static bool each;
 
@@ -22,6 +22,8 @@ static const struct cli_option options[] = {
       CLI_FILE(&lens_path) },
     { 0, "points", "FILE", "the cloud to put into a COLMAP model, or to take out of one",
       CLI_FILE(&points_path) },
+    { 0, "tracks", "TABLE", "where that cloud's points were seen, for a COLMAP model",
+      CLI_FILE(&tracks_path) },
     { 0, "compare", "TRUTH", "print the error of the poses against these cameras",
       CLI_FILE(&compare_path) },
     { 0, "each", NULL, "print it for each camera", CLI_FLAG(&each) },
@@ -118,6 +120,8 @@ static void check_usage(const struct cli *cli)
     cli_only_with(&align_path, !compare_path, "without --compare, which aligns by itself");
     cli_only_with(&to, !compare_path, "without --compare, which prints a table");
     cli_only_with(&points_path, !compare_path && !align_path, "without --compare and --align");
+    cli_only_with(&tracks_path, points_path && to == CAMERAS_COLMAP,
+                  "with --to colmap and --points");
     if (to == CAMERAS_COLMAP && (!cli->output || strcmp(cli->output, "-") == 0))
         fail_usage("a COLMAP model is a folder; name it with -o");
     if (cli->format == FORMAT_TSV && !compare_path)
@@ -144,6 +148,8 @@ int main(int argc, char **argv)
         set.points = xmalloc(sizeof *set.points);
         *set.points = mesh_read(points_path);
     }
+    if (tracks_path)
+        camera_set_read_tracks(&set, tracks_path);
     if (!compare_path) {
         check_complete(&set);
         camera_set_write(&set, cli.output, to);

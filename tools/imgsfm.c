@@ -37,8 +37,7 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
     .name = "imgsfm",
     .summary = "find the cameras that took a set of photos or a video",
-    .example = "campath --orbit 48 --size 320x240 model.obj | sed -n 1,4p | "
-               "objrender --camera - model.obj | imgsfm",
+    .example = "imgsfm view?.png --points sparse.ply > cameras.json",
     .writes = WRITES_TABLES,
     .options = options,
 };

@@ -2,8 +2,10 @@
  * The centre of the first pixel is at (0.5, 0.5), and quaternions start with w. */
 #include "base/fail.h"
 #include "base/text.h"
+#include "geometry/triangulate.h"
 #include "io/binary.h"
 #include "io/camera_formats.h"
+#include "math/buckets.h"
 #include "math/quaternion.h"
 
 #include <errno.h>
@@ -255,18 +257,54 @@ static void write_lens(struct output *out, const struct camera *camera, size_t i
     output_printf(out, "\n");
 }
 
-static void write_points(struct output *out, const struct mesh *mesh)
+static struct buckets group_sightings(const struct camera_set *set, bool by_point, size_t groups)
 {
+    static const struct camera_sighting none;
+    const struct camera_sighting *all = set->sightings.count ? set->sightings.items : &none;
+    return buckets_by_key(by_point ? &all->point : &all->camera, sizeof *all, set->sightings.count,
+                          (int)groups);
+}
+
+/* Sets each sighting's place in its image's list, by which a track names it. */
+static void write_features(struct output *out, const struct camera_set *set,
+                           struct buckets by_camera, int camera, int *places)
+{
+    int count = 0;
+    FOR_BUCKET (index, by_camera, camera) {
+        const struct camera_sighting *seen = &set->sightings.items[*index];
+        output_printf(out, "%s%.9g %.9g %d", count ? " " : "", seen->pixel[0] + 0.5,
+                      seen->pixel[1] + 0.5, seen->point + 1);
+        places[*index] = count++;
+    }
+    output_printf(out, "\n");
+}
+
+static void write_points(struct output *out, const struct camera_set *set, const int *places)
+{
+    const struct mesh *mesh = set->points;
     output_printf(out, "# POINT3D_ID X Y Z R G B ERROR TRACK[]\n");
-    for (size_t i = 0; mesh && i < mesh->vertex_count; i++) {
-        output_printf(out, "%zu", i + 1);
+    if (!mesh)
+        return;
+    struct buckets tracks = group_sightings(set, true, mesh->vertex_count);
+    const struct camera_sighting *seen = set->sightings.items;
+    for (int i = 0; i < (int)mesh->vertex_count; i++) {
+        double at[3], error = 0;
+        output_printf(out, "%d", i + 1);
         for (int k = 0; k < 3; k++)
-            output_printf(out, " %.12g", mesh->origin[k] + mesh->positions[i][k]);
+            output_printf(out, " %.12g", at[k] = mesh->origin[k] + mesh->positions[i][k]);
         for (int k = 0; k < 3; k++)
             output_printf(out, " %ld",
                           mesh->colors ? lroundf(255 * CLAMP(mesh->colors[i][k], 0, 1)) : 128);
-        output_printf(out, " -1\n");
+        FOR_BUCKET (index, tracks, i)
+            error += reprojection_error(&set->cameras.list.items[seen[*index].camera], at,
+                                        seen[*index].pixel);
+        int length = bucket_size(&tracks, i);
+        output_printf(out, " %.4g", length && isfinite(error) ? error / length : -1);
+        FOR_BUCKET (index, tracks, i)
+            output_printf(out, " %d %d", seen[*index].camera + 1, places[*index]);
+        output_printf(out, "\n");
     }
+    buckets_free(&tracks);
 }
 
 void colmap_write(const struct camera_set *set, const char *folder)
@@ -285,6 +323,8 @@ void colmap_write(const struct camera_set *set, const char *folder)
     output_printf(outs[1],
                   "# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, then a line of POINTS2D[]\n");
     const struct camera *cameras = set->cameras.list.items;
+    struct buckets by_camera = group_sightings(set, false, set->times.count);
+    int *places = xcalloc(set->sightings.count + 1, sizeof *places);
     for (size_t i = 0; i < set->times.count; i++) {
         size_t lens = 0;
         while (!same_lens(&cameras[lens], &cameras[i]))
@@ -297,10 +337,13 @@ void colmap_write(const struct camera_set *set, const char *folder)
         output_printf(outs[1], "%zu", i + 1);
         output_numbers(outs[1], (double[4]){ turn[3], turn[0], turn[1], turn[2] }, 4);
         output_numbers(outs[1], cameras[i].t, 3);
-        output_printf(outs[1], " %zu %s\n\n", lens + 1, name);
+        output_printf(outs[1], " %zu %s\n", lens + 1, name);
+        write_features(outs[1], set, by_camera, (int)i, places);
         free(name);
     }
-    write_points(outs[2], set->points);
+    write_points(outs[2], set, places);
+    buckets_free(&by_camera);
+    free(places);
     for (int i = 0; i < 3; i++) {
         output_commit(outs[i]);
         free(paths[i]);

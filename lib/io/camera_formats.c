@@ -25,6 +25,7 @@ void camera_set_free(struct camera_set *set)
     if (set->points)
         mesh_free(set->points);
     free(set->points);
+    free(set->sightings.items);
 }
 
 void warn_of_loss(const struct camera *camera, const char *format, bool holds_skew,

@@ -18,6 +18,11 @@ enum camera_format {
 
 extern const char *const camera_format_names[];
 
+struct camera_sighting {
+    int camera, point;
+    double pixel[2];
+};
+
 /* What a file does not give stays zero: the size, or K too. */
 struct camera_set {
     struct camera_list cameras;
@@ -29,10 +34,14 @@ struct camera_set {
     struct mesh *points; /* or NULL */
     const char *folder;  /* of the file being read */
     bool is_own;         /* it is our JSON, whose names start from the current folder */
+    LIST(struct camera_sighting) sightings; /* of the points */
 };
 
 /* Adds the cameras of a file or folder. Their names become paths from the current folder. */
 void camera_set_read(struct camera_set *set, const char *path, enum camera_format format);
+
+/* Adds the sightings in a table of image, point, x and y. The set must have its points. */
+void camera_set_read_tracks(struct camera_set *set, const char *path);
 
 /* `path` is a folder for COLMAP. NULL is standard output. */
 void camera_set_write(const struct camera_set *set, const char *path, enum camera_format format);

@@ -1,6 +1,7 @@
 #include "io/camera_list.h"
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "io/camera_json.h"
 
 struct camera_list camera_list_read(const char *path)
@@ -73,4 +74,11 @@ struct camera camera_list_resized(const struct camera_list *cameras, int index, 
                 camera.width, camera.height, width, height);
     camera_resize(&camera, width, height);
     return camera;
+}
+
+long frame_in_cell(const char *text)
+{
+    int64_t number;
+    const char *end = is_digit(*text) ? scan_integer(text, &number) : NULL;
+    return end && !*end && number <= INT32_MAX ? (long)number : -1;
 }

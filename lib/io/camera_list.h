@@ -24,3 +24,6 @@ struct camera camera_list_resized(const struct camera_list *cameras, int index, 
 
 /* 0 for other names, 1 for the same but for the suffix, and more the longer their common end. */
 size_t name_likeness(const char *a, const char *b);
+
+/* An `image` cell is a frame's number or else a name. Returns the number, or -1. */
+long frame_in_cell(const char *text);

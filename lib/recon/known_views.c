@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "geometry/triangulate.h"
 #include "io/camera_json.h"
+#include "io/camera_list.h"
 
 #include <math.h>
 
@@ -30,13 +31,6 @@ bool table_reals(double *values, const struct table_reader *table, const int *co
         known &= isfinite(values[k]) != 0;
     }
     return known;
-}
-
-long frame_in_cell(const char *text)
-{
-    int64_t number;
-    const char *end = is_digit(*text) ? scan_integer(text, &number) : NULL;
-    return end && !*end && number <= INT32_MAX ? (long)number : -1;
 }
 
 /* A view's rows mostly come together, so the search runs back from the last. */

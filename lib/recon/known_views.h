@@ -39,9 +39,6 @@ void find_pixel_columns(int columns[2], const struct table_reader *table);
 /* False if any is unknown. */
 bool table_reals(double *values, const struct table_reader *table, const int *columns, int count);
 
-/* An `image` cell is a frame's number or else a name. Returns the number, or -1. */
-long frame_in_cell(const char *text);
-
 /* A row for each camera and point, as camproject and camcalib write them. */
 extern const char *const sighting_columns[];
 void put_sighting(struct table_writer *table, const struct camera *camera, const char *point,

@@ -8,7 +8,7 @@ enum { LOCAL_VIEWS = 4, LEAST_VIEWS_FOR_CENTER = 5 };
 
 struct selection {
     struct sfm_model *model;
-    int *slots; /* for each view, its place in the bundle, or -1 */
+    int *slots;                 /* for each view, its place in the bundle, or -1 */
     struct bundle_lens *lenses; /* NULL holds them */
     LIST(struct bundle_view) views;
     LIST(struct bundle_point) points;

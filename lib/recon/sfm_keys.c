@@ -30,7 +30,8 @@ static struct change change_between(const struct photo *a, const struct photo *b
         moves[i] = hypotf(to->x - from->x, to->y - from->y) / hypotf(a->width, a->height);
     }
     free(matches.pairs);
-    return (struct change){ matches.count, (double)matches.count / CLAMP(b->point_count, 100, PROBED),
+    return (struct change){ matches.count,
+                            (double)matches.count / CLAMP(b->point_count, 100, PROBED),
                             quantile_of(moves, matches.count, 0.75) };
 }
 
