@@ -45,6 +45,9 @@ at_least() {
     imgnoise --sigma 10/255 clean.ppm | pnmtojpeg -quality 75 >photo.jpg
     before=$(imgconvert photo.jpg | psnr clean.ppm)
     at_least "$(imgdenoise photo.jpg | psnr clean.ppm)" $((${before%.*} + 4))
+    for method in tv tikhonov; do
+        at_least "$(imgdenoise -m $method photo.jpg | psnr clean.ppm)" "$before"
+    done
     # The blur leaves over half of the noise at middle frequencies, but little at fine ones.
     assert_near "$(pgmmake 0.5 150 110 | imgnoise -s 0.1 | imgsmooth --sigma 0.6 | imgdenoise -f tsv |
         column sigma)" 0.06 0.02
@@ -53,6 +56,9 @@ at_least() {
 @test "a clean drawing, and any picture at sigma 0, is left alone" {
     draw_gray 120 90 '50 + 100 * (x > y)' >drawing.pgm
     imgdenoise drawing.pgm | cmp - drawing.pgm
+    for _ in {1..8}; do echo 'The quick brown fox jumps over the lazy dog'; done |
+        pbmtext | pamscale -quiet 0.8 >print.pgm
+    imgdenoise print.pgm | cmp - print.pgm
     noise_picture 20 20 >random.ppm
     imgdenoise --sigma 0 random.ppm | cmp - random.ppm
 }

@@ -24,6 +24,8 @@ struct survey {
     float *levels; /* by channel, block and pixel */
     int *flaws;    /* each block's clipped or unknown pixels, or FLAT */
     double steps, sum, step_count;
+    double
+        repeats; /* the share of pixels like the one before, summed over blocks that are not flat */
 };
 
 static float *block_of(const struct survey *survey, int channel, int block)
@@ -100,6 +102,8 @@ static void survey_block(struct survey *survey, int block, const float *pixels)
     }
     survey->flaws[block] =
         repeats > AREA * channels * 5 / 8 ? FLAT : MIN(flaws / channels, FLAT - 1);
+    if (survey->flaws[block] != FLAT)
+        survey->repeats += (double)repeats / (AREA * channels);
 }
 
 /* The most flaws that a block may have, so that half of those that are not flat remain; or -1. */
@@ -111,7 +115,9 @@ static int flaw_limit(const struct survey *survey)
     int lively = survey->count - counts[FLAT];
     for (int taken = counts[0]; 2 * taken < lively;)
         taken += counts[++limit];
-    return lively * 10 > survey->count ? limit : -1;
+    /* In clean print, the flat ground goes on between the strokes, which are no noise. */
+    bool is_print = 4 * counts[FLAT] > survey->count && survey->repeats > 0.24 * lively;
+    return lively * 10 > survey->count && !is_print ? limit : -1;
 }
 
 struct spectra {
@@ -163,7 +169,11 @@ static float smeared_sigma(const struct spectra *spectra)
     return (float)sqrt(fmax(noise, 0) / MAX(chosen, 1));
 }
 
-static float basis_sigma(const struct survey *survey, int k, int limit, bool *smeared)
+struct sigmas {
+    float fine, all;
+};
+
+static struct sigmas basis_sigmas(const struct survey *survey, int k, int limit)
 {
     int channels = survey->in->info.channels, count = 0;
     size_t room = survey->count + 4;
@@ -184,10 +194,10 @@ static float basis_sigma(const struct survey *survey, int k, int limit, bool *sm
     struct spectra spectra = { count, (float(*)[BANDS])(work + 2 * room), work };
     ISA_PICK(block_powers)(spectra.powers, blocks, round_up(count, 4));
     float white = white_sigma(&spectra), middle = smeared_sigma(&spectra);
-    *smeared = middle > CLEARLY_MORE * white;
-    float sigma = *smeared ? middle : white;
     free(blocks);
-    return isfinite(sigma) ? sigma : 0;
+    if (!isfinite(white + middle))
+        return (struct sigmas){ 0 };
+    return (struct sigmas){ white, middle > CLEARLY_MORE * white ? middle : white };
 }
 
 struct noise_level estimate_noise(const struct source *in)
@@ -206,10 +216,11 @@ struct noise_level estimate_noise(const struct source *in)
     double squares = 0;
     float least = 0;
     for (int k = 0; k < info->channels && limit >= 0; k++) {
-        bool smeared;
-        level.sigmas[k] = fmaxf(basis_sigma(&survey, k, limit, &smeared), least);
+        struct sigmas found = basis_sigmas(&survey, k, limit);
+        level.sigmas[k] = fmaxf(found.all, least);
+        level.noise_steps += 2 * found.fine * found.fine / (float)info->channels;
         /* Colour is smeared further than brightness, into blotches that a block cannot measure. */
-        if (k == 0 && smeared && is_srgb_picture(info))
+        if (k == 0 && found.all > found.fine && is_srgb_picture(info))
             least = COLOR_SHARE * level.sigmas[0];
         squares += (double)level.sigmas[k] * level.sigmas[k];
     }

@@ -73,7 +73,7 @@ static struct source *minimise(struct source *in, const struct denoising *settin
     bool tv = settings->method == RESTORE_TV;
     float sigma = level->sigma, variance = sigma * sigma,
           channels_factor = powf((float)in->info.channels, 0.4F);
-    float roughness = MAX(level->steps - 2 * variance, 0.05F * variance);
+    float roughness = MAX(level->steps - level->noise_steps, 0.05F * variance);
     struct extent extent = extent_of(in);
     struct picture_model model = { .data = DATA_SQUARED, .weight = (float)settings->weight };
     if (isnan(model.weight))
@@ -150,8 +150,11 @@ static struct source *remove_noise(struct problem *problem, const struct denoisi
     struct noise_level level = { .sigmas = frame_alloc(in->info.channels * sizeof(float)) };
     if (isnan(settings->sigma) || (settings->method != RESTORE_SPARSE && isnan(settings->weight)))
         level = estimate_noise(problem->colors);
-    for (int k = 0; k < in->info.channels && !isnan(settings->sigma); k++)
-        level.sigma = level.sigmas[k] = (float)settings->sigma;
+    if (!isnan(settings->sigma)) {
+        for (int k = 0; k < in->info.channels; k++)
+            level.sigma = level.sigmas[k] = (float)settings->sigma;
+        level.noise_steps = 2 * level.sigma * level.sigma;
+    }
     problem->coding.bias = level.sigma * level.sigma / 2;
     if (!(isnan(settings->weight) || settings->method == RESTORE_SPARSE ? level.sigma > 1e-12F
                                                                         : settings->weight > 0))
