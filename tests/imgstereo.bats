@@ -34,6 +34,24 @@ shifted_pair() {
     done
 }
 
+@test "faint texture is matched through noise" {
+    shifted_pair 6
+    imgcalc 'a / 5 + 0.4' left.pgm | imgnoise --sigma 8/255 >noisy.pgm
+    imgcalc 'a / 5 + 0.4' right.pgm | imgnoise --sigma 8/255 --seed 1 >>noisy.pgm
+    imgstereo -f pfm noisy.pgm | imgcompare --disparity --max-outliers 10% truth.pfm
+}
+
+@test "a small false match beyond infinity is dropped, unless the range asks for it" {
+    noise_picture 210 60 | ppmtopgm >all.pgm
+    pamcut -width 190 all.pgm >left.pgm
+    pamcut -left 100 -top 10 -width 24 -height 24 left.pgm |
+        pnmpaste - 130 10 <(pamcut -left 20 all.pgm) |
+        pnmpaste <(pgmnoise -randomseed 2 24 24) 80 10 >right.pgm
+    least() { imgstereo "$@" -f pfm left.pgm right.pgm | imgstat | column min; }
+    assert_near "$(least)" 20 3
+    assert_near "$(least --min-disparity -40)" -30 1
+}
+
 @test "a range of several hundred, in several tiles" {
     noise_picture 1000 24 | ppmtopgm >all.pgm
     imgstereo -d 400 -f pfm <(pamcut -width 700 all.pgm) <(pamcut -left 300 all.pgm) |

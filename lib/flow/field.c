@@ -88,14 +88,20 @@ static void copy_to_plane(const struct source *self, struct span rows)
     fill_plane_border(self->state, rows);
 }
 
-void plane_replace(struct padded_plane *plane, struct source *values)
+struct padded_plane plane_from_source(struct source *values)
 {
-    struct padded_plane result = padded_plane_alloc(plane->width, plane->height);
-    result.may_be_unknown = plane->may_be_unknown;
+    struct padded_plane result = padded_plane_alloc(values->info.width, values->info.height);
     source_scan((struct stage){ .input = values,
                                 .run = copy_to_plane,
                                 .state = &result,
                                 .band_rows = source_band_rows(values) });
+    return result;
+}
+
+void plane_replace(struct padded_plane *plane, struct source *values)
+{
+    struct padded_plane result = plane_from_source(values);
+    result.may_be_unknown = plane->may_be_unknown;
     padded_plane_free(plane);
     *plane = result;
 }

@@ -35,3 +35,6 @@ struct source *plane_source(const struct padded_plane *plane);
 
 /* Replaces the plane by a source of its size, which may read it. */
 void plane_replace(struct padded_plane *plane, struct source *values);
+
+/* A copy of one channel of floats. */
+struct padded_plane plane_from_source(struct source *values);

@@ -5,6 +5,7 @@
 #include "flow/guided_median.h"
 #include "flow/speckles.h"
 #include "recon/stereo_clean.h"
+#include "recon/stereo_noise.h"
 #include "recon/stereo_planes.h"
 #include "recon/stereo_volume.h"
 
@@ -13,8 +14,12 @@
 const char *const stereo_method_names[] = { "sgm", "block", NULL };
 
 static const struct stereo_search searches[] = {
-    [FLOW_DEFAULT] = { .paths = 4, .tile_rows = 64, .margin = 10 },
-    [FLOW_FAST] = { .paths = 3, .tile_rows = 64, .margin = 4 },
+    [FLOW_DEFAULT] = { .paths = 4,
+                       .tile_rows = 64,
+                       .margin = 10,
+                       .stiffness = 8,
+                       .least_patch = 24 },
+    [FLOW_FAST] = { .paths = 3, .tile_rows = 64, .margin = 4, .stiffness = 4, .least_patch = 24 },
     [FLOW_BEST] = { .paths = 4, .tile_rows = 128, .margin = 48 },
 };
 
@@ -86,6 +91,7 @@ static struct stereo_search search_small(const int range[2], struct flow_level p
     int reach = MIN(pair.first[0]->width, MAX_DISPARITIES);
     struct stereo_search search = searches[FLOW_DEFAULT];
     search.pair = pair;
+    search.stiffness = search.least_patch = 0; /* thin things must show */
     search.low = range[0] != OPEN_DISPARITY ? CLAMP(range[0] >> level, -reach, reach) : -reach / 4;
     int high = range[1] != OPEN_DISPARITY ? MAX((range[1] >> level) + 1, -reach)
                                           : MAX(search.low, 0) + reach / 2;
@@ -94,6 +100,24 @@ static struct stereo_search search_small(const int range[2], struct flow_level p
     search_disparities(&search);
     drop_speckles(&(struct flow_field){ search.result, search.result }, 0.8F, LEAST_PATCH);
     return search;
+}
+
+/* Parallel cameras give no negative disparity. So a few such matches, well apart from all the
+ * others, are of repeated patterns that the other view hides. */
+static void drop_beyond_infinity(const struct padded_plane *small)
+{
+    static const float GAP = 3;
+    int known = 0, near_zero = 0, beyond = 0;
+    for (int y = 0; y < small->height; y++) {
+        for (const float *at = plane_row(small, y), *end = at + small->width; at < end; at++) {
+            known += !isnan(*at);
+            near_zero += fabsf(*at) <= GAP;
+            beyond += *at < -GAP;
+        }
+    }
+    for (int y = 0; beyond < known / 8 && near_zero < beyond / 2 && y < small->height; y++)
+        for (float *at = plane_row(small, y), *end = at + small->width; at < end; at++)
+            *at = *at < GAP ? NAN : *at;
 }
 
 /* The full-size disparities that those show near these full-size rows, with some to spare. */
@@ -127,6 +151,8 @@ static void choose_range(struct stereo_search *search, const struct stereo_setti
         range[0] = 0;
     if (range[0] == OPEN_DISPARITY || range[1] == OPEN_DISPARITY) {
         struct stereo_search small = search_small(range, search->pair, frames);
+        if (range[0] == OPEN_DISPARITY)
+            drop_beyond_infinity(&small.result);
         struct span all = range_near(&small, 0, height);
         range[0] = range[0] == OPEN_DISPARITY ? all.begin : range[0];
         range[1] = range[1] == OPEN_DISPARITY ? all.end - 1 : range[1];
@@ -185,9 +211,9 @@ static void fill_empty_rows(const struct padded_plane *plane)
 }
 
 /* Moves the boundaries of the filled map onto the left view's edges. */
-static void sharpen(struct stereo_cleaning *job, const struct stereo_search *search, int preset)
+static void sharpen(struct stereo_cleaning *job, const struct stereo_search *search,
+                    struct flow_level pair, int preset)
 {
-    struct flow_level pair = search->pair;
     for (int i = 0; i < 2; i++) {
         pair.gain[i] /= UINT8_MAX;
         for (int c = 0; c < pair.channels; c++)
@@ -212,7 +238,8 @@ static void sharpen(struct stereo_cleaning *job, const struct stereo_search *sea
     plane_replace(&job->filled, smooth_median(plane_source(&job->filled), 1, EDGE_CLAMP));
 }
 
-static struct disparity clean(const struct stereo_search *search, int preset)
+static struct disparity clean(const struct stereo_search *search, const struct flow_level *sharp,
+                              int preset)
 {
     int width = search->result.width, height = search->result.height;
     struct stereo_cleaning job = { .pair = &search->pair,
@@ -224,7 +251,7 @@ static struct disparity clean(const struct stereo_search *search, int preset)
     for_plane_bands(&job.matches, ISA_PICK(clean_disparity_rows), &job);
     fill_empty_rows(&job.filled);
     if (preset != FLOW_FAST)
-        sharpen(&job, search, preset);
+        sharpen(&job, search, *sharp, preset);
     padded_plane_free(&job.matches);
     padded_plane_free(&job.doubt);
     return (struct disparity){ job.filled, job.checked, true };
@@ -267,15 +294,19 @@ struct disparity find_disparity(struct source *left, struct source *right,
         frames, (bool[]){ left->info.type == SAMPLE_U8, right->info.type == SAMPLE_U8 });
     choose_range(&search, settings, frames);
     look_at_level(&search.pair, frames, 0);
-    search_disparities(&search);
-    struct disparity disparity = clean(&search, settings->preset);
+    struct flow_level sharp = search.pair;
+    struct padded_plane blurred[2] = { 0 };
+    search_through_noise(&search, blurred);
+    struct disparity disparity = clean(&search, &sharp, settings->preset);
     disparity.found = left->info.width == 1 || views_agree(&search.pair, &disparity.values);
     if (settings->sparse || settings->wants_mask)
         drop_speckles(&(struct flow_field){ disparity.checked, disparity.checked }, 1.5F, 50);
-    if (!disparity.found || settings->sparse || search.pair.first[0]->may_be_unknown)
-        hide_unknown(&disparity, search.pair.first[0], settings->sparse);
-    flow_frame_free(&frames[0]);
-    flow_frame_free(&frames[1]);
+    if (!disparity.found || settings->sparse || sharp.first[0]->may_be_unknown)
+        hide_unknown(&disparity, sharp.first[0], settings->sparse);
+    for (int view = 0; view < 2; view++) {
+        flow_frame_free(&frames[view]);
+        padded_plane_free(&blurred[view]);
+    }
     frame_defer(free_disparity, FRAME_COPY(disparity));
     return disparity;
 }

@@ -10,11 +10,13 @@ struct penalties {
     vu8 step, jump;
 };
 
-ALWAYS_INLINE struct penalties penalties_between(const uint8_t *gray, const uint8_t *before)
+ALWAYS_INLINE struct penalties penalties_between(const uint8_t *gray, const uint8_t *before,
+                                                 uint8_t stiffness)
 {
     vu8 edge = vdistance_u8(vload_bytes(gray), vload_bytes(before));
-    return (struct penalties){ vsubtract_held(vsplat_u8(5), edge) + 5,
-                               vsubtract_held(vsplat_u8(20), vadd_held(edge, edge)) + 10 };
+    return (struct penalties){ vsubtract_held(vsplat_u8(5), edge) + (uint8_t)(5 + stiffness / 2),
+                               vsubtract_held(vsplat_u8(20), vadd_held(edge, edge)) +
+                                   (uint8_t)(10 + stiffness) };
 }
 
 /* A path's costs at a run of pixels are a vector for each disparity, one that is never chosen, and
@@ -72,6 +74,7 @@ static void sum_along_rows(const struct stereo_tile *tile, int top)
     uint8_t *costs = gray + (tile->width + 1) * V;
     const uint8_t *from = tile->costs + (top - tile->reached.begin) * tile->row_bytes;
     uint8_t *to = tile->sums + (top - tile->rows.begin) * tile->row_bytes;
+    uint8_t stiffness = tile->search->stiffness;
     begin_path(path, count);
     for (ptrdiff_t left = 0; left < width; left += V) {
         transpose_bytes(gray + left * V, V,
@@ -80,15 +83,15 @@ static void sum_along_rows(const struct stereo_tile *tile, int top)
         turn_square(costs + left * pixel, pixel, from + left * count, tile->row_bytes, count, true);
         for (ptrdiff_t x = left; x < MIN(left + V, width); x++)
             extend_path(path, costs + x * pixel, to + (x - left) * tile->row_bytes + left * count,
-                        costs + x * pixel, penalties_between(gray + x * V, gray + (x - 1) * V),
-                        count);
+                        costs + x * pixel,
+                        penalties_between(gray + x * V, gray + (x - 1) * V, stiffness), count);
     }
     begin_path(path, count);
     for (ptrdiff_t left = round_up(width, V) - V; left >= 0; left -= V) {
         for (ptrdiff_t x = MIN(left + V, width) - 1; x >= left; x--)
             extend_path(path, costs + x * pixel, square + (x - left) * pixel,
                         to + (x - left) * tile->row_bytes + left * count,
-                        penalties_between(gray + x * V, gray + (x + 1) * V), count);
+                        penalties_between(gray + x * V, gray + (x + 1) * V, stiffness), count);
         turn_square(to + left * count, tile->row_bytes, square, pixel, count, false);
     }
 }
@@ -105,8 +108,8 @@ static void sum_along_columns(const struct stereo_tile *tile, int way)
         const uint8_t *gray = feature_row(tile->views, GRAY_PLANE, y) + tile->left;
         for (ptrdiff_t x = 0; x < width; x += V) {
             uint8_t *path = tile->work + x * (count + 2);
-            struct penalties penalties =
-                penalties_between(gray + x, gray + x - way * tile->views->stride);
+            struct penalties penalties = penalties_between(
+                gray + x, gray + x - way * tile->views->stride, tile->search->stiffness);
             if (y >= tile->rows.begin && y < tile->rows.end) {
                 uint8_t *sums = tile->sums + (y - tile->rows.begin) * tile->row_bytes + x * count;
                 extend_path(path, costs + x * count, sums, sums, penalties, count);

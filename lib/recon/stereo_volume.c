@@ -1,6 +1,7 @@
 #include "recon/stereo_volume.h"
 
 #include "base/threads.h"
+#include "flow/speckles.h"
 
 #include <math.h>
 
@@ -84,6 +85,12 @@ static void search_band(void *context, size_t begin, size_t end)
     }
     for (int y = tile.rows.begin; y < tile.rows.end; y++)
         drop_disputed(search, y, right[y - tile.rows.begin].index);
+    struct padded_plane done = search->result;
+    done.origin = plane_row(&done, tile.rows.begin);
+    done.height = tile.rows.end - tile.rows.begin;
+    if (search->least_patch)
+        drop_speckles(&(struct flow_field){ done, done }, 1,
+                      MIN(search->least_patch, width * done.height / 16));
     fill_plane_border(&search->result, tile.rows);
     arena_free(&memory);
 }

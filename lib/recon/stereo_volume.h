@@ -8,11 +8,15 @@
 
 enum { WIDEST = 64 }; /* bytes in any vector; a tile's inner rows and its width are multiples */
 
+enum { MOST_STIFFNESS = 24 }; /* four paths' sums still fit a byte */
+
 struct stereo_search {
     struct flow_level pair; /* here the gains and offsets give bytes */
     int low, count;         /* of the disparities */
     int radius;             /* of the block over which costs are averaged, or 0 */
     int paths;              /* none, or from the left, right, top, and if 4, the bottom */
+    uint8_t stiffness;      /* added to the price of a jump; up to MOST_STIFFNESS */
+    int least_patch;        /* fewer matches that stand apart from their neighbours are dropped */
     int tile_rows, margin;
     const struct span *band_ranges; /* NULL, or for each `tile_rows` the disparities worth trying */
     struct padded_plane result;     /* NaN where the two views disagree */
