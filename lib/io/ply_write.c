@@ -57,6 +57,12 @@ static char *put_byte(char *at, const struct layout *layout, unsigned value)
     return at + 1;
 }
 
+static inline int byte_of_level(float level)
+{
+    float scaled = level * UINT8_MAX + 0.5F, above = scaled > 0 ? scaled : 0;
+    return (int)(above < UINT8_MAX ? above : UINT8_MAX);
+}
+
 /* Text fields start with a space; the first has none, and the line has an end. */
 static char *end_record(char *start, char *at, const struct layout *layout)
 {
@@ -82,15 +88,24 @@ static char *put_vertex(char *start, const void *context, size_t v)
         at = put_floats(at, layout, layout->by_vertex[0] + 3 * v, 3);
     if (layout->by_vertex[1])
         at = put_floats(at, layout, layout->by_vertex[1] + 2 * v, 2);
-    for (int i = 0; i < 3 && mesh->colors; i++) {
-        float level = mesh->colors[v][i];
-        at = put_byte(at, layout, level > 0 ? (unsigned)(MIN(level, 1) * UINT8_MAX + 0.5F) : 0);
-    }
+    for (int i = 0; i < 3 && mesh->colors; i++)
+        at = put_byte(at, layout, byte_of_level(mesh->colors[v][i]));
     if (mesh->colors && layout->has_float_colors)
         at = put_floats(at, layout, mesh->colors[v], 3);
     if (mesh->irradiance)
         at = put_floats(at, layout, mesh->irradiance[v], 3);
     return end_record(start, at, layout);
+}
+
+/* The commonest large record: a binary float position and a colour. */
+static char *put_colored_point(char *at, const void *context, size_t v)
+{
+    const struct mesh *mesh = ((const struct layout *)context)->mesh;
+    const float *color = mesh->colors[v];
+    at = mempcpy(at, mesh->positions[v], sizeof *mesh->positions);
+    for (int i = 0; i < 3; i++)
+        at[i] = (char)byte_of_level(color[i]);
+    return at + 3;
 }
 
 static char *put_face(char *start, const void *context, size_t t)
@@ -184,7 +199,11 @@ void ply_write(struct output *out, const struct mesh *mesh, bool as_text)
     }
     write_header(out, &layout);
     size_t field = as_text ? LONGEST_NUMBER : sizeof(double);
-    write_records(out, mesh->vertex_count, 17 * field, put_vertex, &layout);
+    if (mesh->colors && !as_text && !layout.has_doubles && !layout.has_float_colors &&
+        !layout.by_vertex[0] && !layout.by_vertex[1] && !mesh->irradiance)
+        write_records(out, mesh->vertex_count, 2 * field, put_colored_point, &layout);
+    else
+        write_records(out, mesh->vertex_count, 17 * field, put_vertex, &layout);
     write_records(out, mesh->triangle_count, (14 + 7 * MAX_UV_SETS) * field, put_face, &layout);
     for (int a = 0; a < MESH_ATTRIBUTES; a++)
         free(gathered[a]);
