@@ -231,6 +231,30 @@ static enum overlap find_overlap(struct outline line, const float local[3][3])
     return within ? WITHIN : CROSSING;
 }
 
+/* Whether a smooth map's tile lies well inside the input and widens no filter. A coarse lattice of
+ * its pixels tells that, if there is some room to spare. */
+static bool is_plain_tile(const struct source *self, const struct warp_tile *tile)
+{
+    enum { ROWS = 4 };
+    static const float SPARE = 2, MOST_SPAN = WIDENING_SPAN - 0.02F;
+    const struct outline line = outline_of(self, tile);
+    for (int j = 0; j <= ROWS; j++)
+        for (int x = 0, y = j * (tile->height - 1) / ROWS; x < tile->width; x += LANES) {
+            int at = grid_index(x, y);
+            vfloat u = vload(tile->u + at), v = vload(tile->v + at);
+            vfloat ux = vload(tile->u + at + 1) - u, uy = vload(tile->u + at + GRID_STRIDE) - u;
+            vfloat vx = vload(tile->v + at + 1) - v, vy = vload(tile->v + at + GRID_STRIDE) - v;
+            vfloat a = ux * ux + uy * uy, b = ux * vx + uy * vy, c = vx * vx + vy * vy;
+            vint plain =
+                (u > line.left + SPARE) & (u < line.right - SPARE) & (v > line.top + SPARE) &
+                (v < line.bottom - SPARE) &
+                ((a + c) / 2 + vsqrt((a - c) * (a - c) / 4 + b * b) < MOST_SPAN * MOST_SPAN);
+            if (vmask_bits(~plain & (LANE_INDEX + x < tile->width)))
+                return false;
+        }
+    return true;
+}
+
 bool PER_ISA(warp_place)(const struct source *self, struct warp_tile *tile)
 {
     const struct warp_plan *plan = self->state;
@@ -257,6 +281,9 @@ bool PER_ISA(warp_place)(const struct source *self, struct warp_tile *tile)
     }
     if (plan->map == MAP_LENS)
         bend_by_lens(plan, tile);
+    tile->partial = tile->widened = false;
+    if (plan->map != MAP_FLOW && tile->width % LANES == 0 && is_plain_tile(self, tile))
+        return true;
     measure(self, tile, NULL);
     confine(self, tile);
     return true;
