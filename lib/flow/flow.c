@@ -267,6 +267,7 @@ struct flow_result estimate_flow(const struct flow_frame *first, const struct fl
                                  const struct flow_settings *settings,
                                  struct flow_workspace *workspace)
 {
+    enum { KEPT_PIXELS = 1 << 20 }; /* a larger system makes way for the next level's work */
     const struct plane_pyramid *pyramid = first->pyramids;
     struct refinement job = { .settings = settings, .effort = effort_of(settings) };
     int top = MIN(pyramid->count, settings->levels ? settings->levels : INT32_MAX) - 1;
@@ -291,6 +292,8 @@ struct flow_result estimate_flow(const struct flow_frame *first, const struct fl
             adopt_matches(&job, match_patches(first, second, matched, job.effort.match_rounds,
                                               settings->seed));
         refine(&job);
+        if (level > finest && (int64_t)width * height > KEPT_PIXELS)
+            grid_system_free(job.system);
     }
     flow_field_free(&job.matched);
     flow_field_free(&job.slopes.along[0]);
