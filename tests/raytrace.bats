@@ -183,7 +183,7 @@ LIT='"camera": {"eye": [1, 2, 5], "fov": 35, "width": 48, "height": 36},
 edge_profile() {
     render "\"camera\": {\"width\": 8, \"height\": 1, \"K\": [[10, 0, 3.5], [0, 10, 0], [0, 0, 1]],
         \"R\": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], \"t\": [0, 0, 0]$1}, \"objects\": [{\"material\": {\"model\": \"unlit\", \"diffuse\": 1},
-        \"vertices\": [[0, -9, 1], [9, 0, 1], [0, 9, 1]], \"triangles\": [[0, 1, 2]]$2}]" --frames 0 --samples 1024 "${@:3}" |
+        \"vertices\": [[0, -9, 1], [9, 0, 1], [0, 9, 1]], \"triangles\": [[0, 1, 2]]$2}], \"frames\": ${FRAMES:-null}" --frames 0 --samples 1024 "${@:3}" |
         floats 24 | awk '{ for (i = 1; i <= NF; i += 3) printf "%s ", $i }'
 }
 
@@ -207,6 +207,13 @@ assert_row() {
     # A disc 4 pixels wide: the means of its segments' areas over each pixel.
     assert_row "$(edge_profile ', "aperture": 0.8, "focus": 2' '')" '0 0 0.08 0.34 0.66 0.92 1 1'
     assert_row "$(edge_profile '' '' --filter triangle)" '0 0 0 0.125 0.875 1 1 1'
+}
+
+@test "a camera's blur follows its keyframes past the last frame, and does not smear a cut" {
+    keys='"keyframes": [{"frame": 0, "t": [0, 0, 0]}, {"frame": 1, "t": [0.2, 0, 0]}]'
+    assert_row "$(FRAMES=1 edge_profile ", \"shutter\": 1, $keys" '')" '0 0 0 0 0.25 0.75 1 1'
+    cut='"interpolation": "step"'
+    assert_row "$(edge_profile ", \"shutter\": 1, $cut, $keys" ", $cut, ${keys//\"t\"/\"translate\"}")" '0 0 0 0 1 1 1 1'
 }
 
 @test "lens distortion moves an edge to where the model puts it" {
@@ -238,6 +245,32 @@ assert_row() {
     render "$DOWN"', "lights": [{"type": "directional", "direction": [-0.6, -0.8, 0], "intensity": 3.1415927}],
         "objects": [{"shape": "plane", "material": {"diffuse": 1, "normal_map": "tilt.pfm"}}]' --bounces 1 >out.pfm
     assert_near "$(mean out.pfm)" 1 1e-3
+}
+
+@test "a relief map shows what a real surface at that depth would" {
+    imgcalc --size 2x2 0.25 --depth 16 >height.pgm
+    imgcalc --size 64x64 '(2 + sin(x / 3) + sin(y / 4)) / 4' >paint.pgm
+    sheet() {
+        render '"camera": {"eye": [2, 4, 3], "fov": 20, "width": 20, "height": 15}, "objects": [{"shape": "plane", "size": 8,
+            "translate": [0, '"$1"', 0], "material": {"model": "unlit", "texture": {"image": "paint.pgm", "filter": "bilinear"}'"$2"'}}]' --samples 1
+    }
+    sheet 0 ', "relief_map": "height.pgm", "relief_depth": 0.1' >relief.pfm
+    sheet -0.6 | imgcompare --max-error 0.01 relief.pfm
+}
+
+@test "a picture that no light reaches is refused, or remarked on" {
+    lamp='"shape": "plane", "size": 1, "translate": [0, 1, 0], "material": {"emission": 9}'
+    assert_refuses 3 'no light reaches' raytrace <<<"{$DOWN, \"objects\": [$FLOOR, {$lamp}]}"
+    run -0 raytrace -s 16x12 -o out.png <<<"{\"camera\": {\"eye\": [0, 4, 4]}, \"objects\": [$FLOOR, {$lamp}]}"
+    assert_output --partial 'no light reaches'
+    for object in "$FLOOR, {$lamp, \"rotate\": [180, 0, 0]}" '{"shape": "plane", "material": {"diffuse": 0}}'; do
+        run -0 raytrace -o out.png <<<"{$DOWN, \"objects\": [$object]}"
+        assert_output ''
+    done
+}
+
+@test "a camera in a closed room with no lights carries a lamp" {
+    assert_near "$(render "$DOWN"', "objects": [{"shape": "box", "material": {"diffuse": 1}}]' --bounces 1 | mean)" 0.45 1e-3
 }
 
 ALCOVE=$ROOT/docs/scenes/alcove.json

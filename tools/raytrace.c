@@ -93,6 +93,11 @@ static bool saw_anything(void *tracer)
     return tracer_saw_anything(tracer);
 }
 
+static enum darkness darkness(void *tracer)
+{
+    return tracer_darkness(tracer);
+}
+
 static void end(void *tracer)
 {
     tracer_free(tracer);
@@ -113,6 +118,7 @@ static const struct render_tool tool = {
     .picture = picture,
     .find_hits = find_hits,
     .saw_anything = saw_anything,
+    .darkness = darkness,
     .end = end,
 };
 

@@ -81,6 +81,21 @@ static void write_truth(struct job *job, const struct shot *shot, struct window 
     shot_free(&next);
 }
 
+/* Black may be the right answer in a measurement, a part of a picture or one frame of many. */
+static void check_light(const struct job *job, const struct film *film, long frame)
+{
+    static const char cause[] = "no light reaches what the camera sees; check where lights stand "
+                                "and point, and that glowing faces turn their anticlockwise side";
+    if (!job->tool->darkness || film->depth == DEPTH_FLOAT || cli_given(&options->region))
+        return;
+    enum darkness darkness = job->tool->darkness(job->renderer);
+    bool is_alone = job->scene->frame_count == 1 && !options->camera_path && !outputs.has_aovs;
+    if (darkness == DARKNESS_TOTAL && is_alone)
+        fail_no_answer("%s: %s to it", job->scene->name, cause);
+    if (darkness != DARKNESS_NONE)
+        WARN_ONCE("frame %ld: %s to it", frame, cause);
+}
+
 /* The next camera is awaited only if it is needed, so that cameras may come down a live pipe. */
 static void render_one(struct job *job, long frame, const struct camera *camera)
 {
@@ -96,9 +111,14 @@ static void render_one(struct job *job, long frame, const struct camera *camera)
     if (options->aov_paths[AOV_DISPARITY])
         camera_feed_partner(&job->feed, frame, camera); /* to fail before any work */
     struct shot shot = shot_new(job->scene, frame, camera, has_next ? &next : NULL);
+    if (job->feed.rig && camera->shutter > 0)
+        shot.closing_camera =
+            camera_rig_at(job->feed.rig, (double)frame + shutter_delay(camera), job->feed.lens);
     struct film film = render_film(camera, frame, outputs.pictures.format);
     at_frame(&outputs.pictures, frame);
-    sink_image(&outputs.pictures, job->tool->picture(job->renderer, &shot, &film));
+    struct source *picture = job->tool->picture(job->renderer, &shot, &film);
+    check_light(job, &film, frame);
+    sink_image(&outputs.pictures, picture);
     frame_end();
     if (job->tool->saw_anything && job->scene->instances.count && !cli_given(&options->region) &&
         !job->tool->saw_anything(job->renderer))

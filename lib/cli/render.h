@@ -30,6 +30,8 @@ struct render_tool {
     void (*find_hits)(void *renderer, const struct shot *shot, struct hit_map *map);
     /* Optional: whether anything came into view in the last picture. */
     bool (*saw_anything)(void *renderer);
+    /* Optional: whether the last picture's surfaces lacked all light, and what showed anyway. */
+    enum darkness (*darkness)(void *renderer);
     void (*end)(void *renderer);
 };
 

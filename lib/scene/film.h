@@ -33,6 +33,9 @@ struct film {
     float background[4]; /* linear and straight; an alpha below 1 gives the picture that channel */
 };
 
+/* Whether any light reached the surfaces in view, and if not, whether something glowed. */
+enum darkness { DARKNESS_NONE, DARKNESS_BUT_FOR_GLOW, DARKNESS_TOTAL };
+
 /* The region's size, with 3 or 4 channels. */
 struct image_info film_info(const struct film *film);
 

@@ -71,6 +71,7 @@ struct shot {
     const struct scene *scene;
     long frame;
     struct camera camera, next_camera; /* the same where no frame follows */
+    struct camera closing_camera;      /* as the shutter closes */
     struct instance *instances;
     size_t instance_count;
     /* None is ambient. A scene with no light, environment, light map or glowing material gets a
@@ -87,6 +88,12 @@ struct shot {
 struct shot shot_new(const struct scene *scene, long frame, const struct camera *camera,
                      const struct camera *next_camera);
 void shot_free(struct shot *shot);
+
+/* Just short of a whole frame at most, so that a cut at the next one is not smeared into this. */
+static inline double shutter_delay(const struct camera *camera)
+{
+    return fmin(camera->shutter, 1 - 1e-6);
+}
 
 /* For motion blur: an instance's transform `delay` frames after the shot. For the camera there is
  * camera_between. */

@@ -175,6 +175,7 @@ struct shot shot_new(const struct scene *scene, long frame, const struct camera 
                          .instances =
                              xcalloc(MAX(scene->instances.count, 1), sizeof(struct instance)),
                          .instance_count = scene->instances.count };
+    shot.closing_camera = camera_between(camera, &shot.next_camera, camera->shutter);
     for (size_t i = 0; i < shot.instance_count; i++) {
         struct instance *instance = &shot.instances[i];
         *instance = scene->instances.items[i];

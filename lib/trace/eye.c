@@ -26,7 +26,7 @@ struct eye eye_of(const struct shot *shot, const struct world *world, int sample
     set_pose(eye.poses[0], camera, world);
     for (int step = 1; camera->shutter > 0 && step < MOTION_STEPS; step++) {
         struct camera later =
-            camera_between(camera, &shot->next_camera, camera->shutter * step / (MOTION_STEPS - 1));
+            camera_between(camera, &shot->closing_camera, (double)step / (MOTION_STEPS - 1));
         set_pose(eye.poses[step], &later, world);
         eye.moves = true;
     }

@@ -1,7 +1,5 @@
 #include "trace/finish.h"
 
-#include "base/fail.h"
-
 static void set_color(float to[3], const float from[3], float gain, float most)
 {
     for (int c = 0; c < 3; c++)
@@ -71,8 +69,6 @@ static struct finish finish_of(const struct scene_material *material, bool local
                        (has_alpha ? HAS_ALPHA : 0) |
                        (material->shading == SHADING_FLAT ? HAS_FACETS : 0);
     finish.opacity = has_alpha ? material->opacity : 1;
-    if (material->relief)
-        WARN_ONCE("material '%s': relief maps are left out; objrender draws them", material->name);
     return finish;
 }
 

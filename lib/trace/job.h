@@ -55,10 +55,13 @@ struct tile_sums {
     float weight[TILE_PIXELS];
 };
 
+enum { SAW_SURFACE = 1, SAW_MATTE = 2, SAW_LIGHT = 4, SAW_REFLECTED_LIGHT = 8 };
+
 struct tile {
     int x, y, samples;
     long lookups, misses; /* in a radiosity solution */
-    bool is_done, saw_anything;
+    unsigned sights;
+    bool is_done;
     struct tile_sums *sums;
     struct pixel_guide *guides; /* sums too, or NULL */
 };

@@ -1,7 +1,11 @@
 #include "trace/lights.h"
 
+#include "trace/spiral.h"
+
 #define KEY_RADIUS 0.2 /* radians */
 #define FILL_RADIUS 0.5
+#define TORCH_STRENGTH 0.45 /* reflections add as much again, or more */
+#define OUTDOORS 0.2        /* the least share of directions that are open there */
 
 static void add_lamp(struct lights *lights, const struct world *world, struct scene_light light,
                      double radius)
@@ -10,6 +14,26 @@ static void add_lamp(struct lights *lights, const struct world *world, struct sc
     *lamp = (struct lamp){ light, .versine = (float)(1 - cos(radius)) };
     world_point(world, light.position, lamp->position);
     lights->has_discs |= radius > 0;
+}
+
+/* A studio's lamps stay outside a building, so a camera within one carries a light of its own. */
+static void add_torch(struct lights *lights, const struct world *world, const struct camera *camera)
+{
+    enum { RAYS = 512 };
+    struct scene_light torch = { .type = LIGHT_POINT, .attenuation = { 1 }, .shadow.casts = true };
+    struct ray ray = { .far = INFINITY };
+    camera_position(camera, torch.position);
+    world_point(world, torch.position, ray.origin);
+    double open = 0;
+    for (int i = 0; i < RAYS; i++) {
+        spiral_direction(ray.direction, i, RAYS);
+        open += ray_blocked(world->tree, &ray) ? 0 : 1.0 / RAYS;
+    }
+    shapes_release_thread();
+    for (int c = 0; c < 3; c++)
+        torch.color[c] = (float)(M_PI * TORCH_STRENGTH * (1 - open / OUTDOORS));
+    if (open < OUTDOORS)
+        add_lamp(lights, world, torch, 0);
 }
 
 static void add_emitter(struct lights *lights, struct emitter emitter)
@@ -163,6 +187,8 @@ struct lights lights_new(const struct shot *shot, const struct world *world,
             add_lamp(&lights, world, *light, 0);
         }
     }
+    if (shot->studio_lit && soft && !shot->camera.parallel)
+        add_torch(&lights, world, &shot->camera);
     lights.panel_count = (int)lights.emitters.count;
     if (finishes->features & HAS_EMISSION) {
         for (size_t i = 0; i < world->bodies.count; i++)

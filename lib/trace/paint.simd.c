@@ -1,3 +1,4 @@
+#include "scene/relief.h"
 #include "trace/paths.h"
 
 #define LEAST_COSINE 0.004F /* between a shading normal and the view */
@@ -130,6 +131,29 @@ static struct v3 mapped_normal(const struct scene_material *material, const stru
     return v3_select(v3_dot(bent, normal) > 0, bent, normal);
 }
 
+/* Moves the place of every layer and map to where the rays meet the height field. */
+static void follow_relief(const struct trace_job *job, const struct finish *finish,
+                          const struct surface *surface, struct v3 direction, vint lanes,
+                          struct footprint *print, struct paint *paint)
+{
+    const struct scene_material *material = finish->material;
+    float uv[3][2][MAX_LANES];
+    PER_ISA(layer_kernels).coordinates(material->relief, &print->place, uv);
+    vfloat area = vabs(vload(uv[1][0]) * vload(uv[2][1]) - vload(uv[2][0]) * vload(uv[1][1]));
+    vfloat length = vsqrt(v3_dot(print->axes[1], print->axes[1]));
+    vfloat thickness = material->relief_depth *
+                       vsqrt(vsqrt(v3_dot(print->axes[0], print->axes[0])) * length / area);
+    /* The footprint's second axis lies along the ray. */
+    vfloat way = thickness / vmax(-v3_dot(direction, surface->face), vsplat(0.05F)) *
+                 v3_dot(direction, print->axes[1]) / (length * length);
+    vfloat steps[2] = { ZERO, only_where(lanes & (vabs(way) < INFINITY), way) };
+    steps[1] *= PER_ISA(relief_descend)(material->relief, uv, steps);
+    PER_ISA(place_shift)(&print->place, finish->uses, steps);
+    FOR_LANES (lane, lanes & ~is_on_card(uv[0]))
+        if (job->shot->instances[surface->bodies[lane]->instance].faces_camera)
+            paint->opacity[lane] = 0;
+}
+
 static void apply_textures(const struct trace_job *job, const struct finish *finish,
                            const struct surface *surface, const struct footprint *print, vint lanes,
                            struct paint *paint)
@@ -189,7 +213,10 @@ static void paint_textures(const struct trace_job *job, const struct surface *su
     while (any_lane(left)) {
         int material = materials[__builtin_ctz(vmask_bits(left))];
         vint lanes = materials == material;
-        apply_textures(job, &job->finishes->items[material], surface, &print, lanes, paint);
+        const struct finish *finish = &job->finishes->items[material];
+        if (finish->material->relief)
+            follow_relief(job, finish, surface, direction, lanes, &print, paint);
+        apply_textures(job, finish, surface, &print, lanes, paint);
         left &= ~lanes;
     }
 }

@@ -3,6 +3,7 @@
  * result is a smooth function of place, and noise cannot set off refinement. */
 #include "base/random.h"
 #include "trace/radiosity_model.h"
+#include "trace/spiral.h"
 
 enum {
     MAX_EMITTERS = 512,
@@ -67,13 +68,6 @@ static void thin_emitters(struct radiosity *model)
     model->emitters.count = kept;
 }
 
-static vec3s spiral_direction(int index, int count)
-{
-    double y = 1 - (2.0 * index + 1) / count, radius = sqrt(1 - y * y),
-           angle = index * M_PI * (3 - sqrt(5));
-    return (vec3s){ { (float)(radius * cos(angle)), (float)y, (float)(radius * sin(angle)) } };
-}
-
 static int bin_of_direction(vec3s direction)
 {
     vec3s size = glms_vec3_abs(direction);
@@ -93,7 +87,9 @@ static void add_sky_peaks(struct radiosity *model, const struct environment *env
     vec3s colors[6 * SKY_BINS * SKY_BINS] = { 0 }, directions[COUNT(colors)] = { 0 };
     double logarithms = 0, mean = 0;
     for (int i = 0; i < SKY_SAMPLES; i++) {
-        environment_radiance(environment, spiral_direction(i, SKY_SAMPLES).raw, radiances[i].raw);
+        float direction[3];
+        spiral_direction(direction, i, SKY_SAMPLES);
+        environment_radiance(environment, direction, radiances[i].raw);
         mean += brightness(radiances[i]) / SKY_SAMPLES;
     }
     for (int i = 0; i < SKY_SAMPLES; i += 64)
@@ -104,7 +100,8 @@ static void add_sky_peaks(struct radiosity *model, const struct environment *env
             glms_vec3_maxv(glms_vec3_subs(radiances[i], model->sky_limit), glms_vec3_zero());
         if (!(brightness(excess) > 0))
             continue;
-        vec3s direction = spiral_direction(i, SKY_SAMPLES);
+        vec3s direction;
+        spiral_direction(direction.raw, i, SKY_SAMPLES);
         int bin = bin_of_direction(direction);
         colors[bin] = glms_vec3_muladds(excess, 4 * (float)M_PI / SKY_SAMPLES, colors[bin]);
         directions[bin] =

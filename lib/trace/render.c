@@ -22,7 +22,7 @@ struct tracer {
     struct path_automaton automaton;
     struct sky_map *sky_map;
     struct two_pass *two_pass;
-    bool saw_anything;
+    unsigned sights;
     double mean_samples;
 };
 
@@ -63,7 +63,15 @@ void tracer_free(struct tracer *tracer)
 
 bool tracer_saw_anything(const struct tracer *tracer)
 {
-    return tracer->saw_anything;
+    return tracer->sights & SAW_SURFACE;
+}
+
+enum darkness tracer_darkness(const struct tracer *tracer)
+{
+    if (tracer->settings.paths || tracer->sights & SAW_REFLECTED_LIGHT ||
+        !(tracer->sights & SAW_MATTE))
+        return DARKNESS_NONE;
+    return tracer->sights & SAW_LIGHT ? DARKNESS_BUT_FOR_GLOW : DARKNESS_TOTAL;
 }
 
 double tracer_mean_samples(const struct tracer *tracer)
@@ -298,10 +306,10 @@ static void develop_band(const struct source *self, struct span rows)
 static void take_stock(struct tracer *tracer, const struct frame *frame)
 {
     double lookups = 0, misses = 0;
-    tracer->saw_anything = false;
+    tracer->sights = 0;
     tracer->mean_samples = 0;
     for (const struct tile *tile = frame->tiles; tile < frame->tiles + frame->tile_count; tile++) {
-        tracer->saw_anything |= tile->saw_anything;
+        tracer->sights |= tile->sights;
         tracer->mean_samples += (double)tile->samples / frame->tile_count;
         lookups += (double)tile->lookups;
         misses += (double)tile->misses;

@@ -44,6 +44,7 @@ struct source *tracer_picture(struct tracer *tracer, const struct shot *shot,
 
 /* Of the last picture. */
 bool tracer_saw_anything(const struct tracer *tracer);
+enum darkness tracer_darkness(const struct tracer *tracer);
 double tracer_mean_samples(const struct tracer *tracer);
 
 void tracer_find_hits(struct tracer *tracer, const struct shot *shot, struct hit_map *map);

@@ -20,6 +20,7 @@ static void deposit(struct tile_work *work, const union paths *paths, struct v3 
     lanes &= (vabs(brightness) < INFINITY) & (brightness != 0);
     if (!any_lane(lanes))
         return;
+    work->tile->sights |= SAW_LIGHT;
     vquad colors[LANES];
     vfloat rows[4] = { light.x, light.y, light.z,
                        vselect(flagged(paths, PATH_IS_ODD), -brightness, brightness) };
@@ -31,6 +32,12 @@ static void deposit(struct tile_work *work, const union paths *paths, struct v3 
         before += colors[lane];
         memcpy(sum, &before, sizeof before);
     }
+}
+
+ALWAYS_INLINE void note_colors(struct tile_work *work, struct v3 colors, vint lanes, unsigned sight)
+{
+    if (!(work->tile->sights & sight) && any_lane(lanes & (mean_channel(colors) > 0)))
+        work->tile->sights |= sight;
 }
 
 /* Holds down the lanes whose light has bounced more than once. */
@@ -51,6 +58,7 @@ static void receive(struct tile_work *work, const union paths *paths, struct v3 
         lanes[lane] &= -automaton->accepts[(paths->info[lane] & PATH_STATE) >> PATH_STATE_SHIFT];
     struct v3 light = clamped(work->job, v3_mul(radiance, paths->weight), path_depth(paths));
     deposit(work, paths, light, lanes);
+    note_colors(work, light, lanes & ~flagged(paths, PATH_IS_STRAIGHT), SAW_REFLECTED_LIGHT);
     if (!work->tile->guides)
         return;
     FOR_LANES (lane,
@@ -325,10 +333,12 @@ static void reflect_light(struct tile_work *work, union paths *paths, struct ver
         return;
     }
     follow_automaton(job, vertex);
+    note_colors(work, bsdf->diffuse, vertex->lanes, SAW_MATTE);
     struct v3 light = untraced_light(work, vertex);
     if (any_lane(vertex->lanes & (bsdf->diffuse_chance + bsdf->gloss_chance > 0)) ||
         method != TRACE_PATH)
         PER_ISA(direct_light)(work, vertex, &light);
+    note_colors(work, light, vertex->lanes, SAW_REFLECTED_LIGHT);
     deposit(work, paths, clamped(job, v3_mul(light, paths->weight), path_depth(paths) + 1),
             vertex->lanes);
     if (method == TRACE_PATH)
@@ -353,7 +363,7 @@ void PER_ISA(advance_paths)(struct tile_work *work, union paths *paths, vint lan
         escape(work, paths, lanes & ~vertex.lanes);
     if (!any_lane(vertex.lanes))
         return;
-    work->tile->saw_anything = true;
+    work->tile->sights |= SAW_SURFACE;
     vertex.paths = paths;
     vertex.coherent = coherent;
     vfloat width = paths->width + paths->spread * packet.far;

@@ -323,9 +323,9 @@ static struct placing placing_of(const struct world *world, const struct shot *s
                                .moves = instance->moves && shot->camera.shutter > 0 };
     for (int step = 0; step < (placing.moves ? MOTION_STEPS : 1); step++) {
         struct affine *map = &placing.to_world[step];
-        *map =
-            step ? shot_transform_at(shot, index, shot->camera.shutter * step / (MOTION_STEPS - 1))
-                 : instance->to_world;
+        *map = step ? shot_transform_at(shot, index,
+                                        shutter_delay(&shot->camera) * step / (MOTION_STEPS - 1))
+                    : instance->to_world;
         for (int i = 0; i < 3; i++)
             for (int j = 0; j < 4; j++)
                 map->m[i][j] = (map->m[i][j] - (j == 3 ? world->origin[i] : 0)) * world->scale;
