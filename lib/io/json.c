@@ -3,6 +3,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 
+#include <math.h>
+
 struct json_stream json_stream_begin(struct input *in)
 {
     return (struct json_stream){ .in = in, .line = 1 };
@@ -84,12 +86,69 @@ json_t *json_text(const char *text)
     return string;
 }
 
+/* The 17 digits of a size from 0.001 to 1e15, rounded exactly as printf does but far sooner. */
+static uint64_t round_to_17_digits(double size, int *decimals)
+{
+    int exponent;
+    unsigned __int128 scaled = (uint64_t)ldexp(frexp(size, &exponent), 53);
+    int shift = 53 - exponent;
+    for (*decimals = 0; scaled >> shift < 10000000000000000; ++*decimals)
+        scaled *= 10;
+    scaled += ((unsigned __int128)1 << (shift - 1)) - 1 + (scaled >> shift & 1);
+    return (uint64_t)(scaled >> shift);
+}
+
+static void write_plain_real(struct output *out, double value)
+{
+    char text[32], *end = text + sizeof text, *first = end;
+    int decimals = 1;
+    uint64_t digits = value ? round_to_17_digits(fabs(value), &decimals) : 0;
+    for (; decimals > 1 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
+        if (place == decimals)
+            *--first = '.';
+        *--first = (char)('0' + digits % 10);
+    }
+    if (signbit(value))
+        *--first = '-';
+    output_write(out, first, (size_t)(end - first));
+}
+
+static int write_piece(const char *text, size_t size, void *out)
+{
+    output_write(out, text, size);
+    return 0;
+}
+
+/* The same bytes as jansson's, which spends most of its time on reals. */
+static void write_value(struct output *out, json_t *value)
+{
+    double size = fabs(json_real_value(value));
+    if (json_is_real(value) && (!size || (size >= 1e-3 && size < 1e15))) {
+        write_plain_real(out, json_real_value(value));
+    } else if (json_array_size(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            output_write(out, i ? "," : "[", 1);
+            write_value(out, json_array_get(value, i));
+        }
+        output_write(out, "]", 1);
+    } else if (json_object_size(value)) {
+        void *first = json_object_iter(value);
+        for (void *at = first; at; at = json_object_iter_next(value, at)) {
+            output_write(out, at == first ? "{" : ",", 1);
+            json_write(out, json_string(json_object_iter_key(at)));
+            output_write(out, ":", 1);
+            write_value(out, json_object_iter_value(at));
+        }
+        output_write(out, "}", 1);
+    } else if (json_dump_callback(value, write_piece, out, JSON_COMPACT | JSON_ENCODE_ANY)) {
+        fail("out of memory");
+    }
+}
+
 void json_write(struct output *out, json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    if (!text)
-        fail("out of memory");
-    output_printf(out, "%s", text);
-    free(text);
+    write_value(out, value);
     json_decref(value);
 }
