@@ -57,3 +57,18 @@ fragment() {
     ppmmake red 2 2 >in.ppm
     assert_refuses 1 'in.ppm: .*shader' imgshader in.ppm bad.frag
 }
+
+@test "extensions may be asked for, and lines keep their numbers" {
+    draw_gray 2 2 100 >in.pgm
+    printf '%s\n' '// first' '#extension GL_ARB_gpu_shader5 : enable' 'void main() { color = bad; }' >a.frag
+    assert_refuses 1 'a.frag:3: .bad' imgshader a.frag in.pgm
+}
+
+@test "a uniform with no value is warned of" {
+    draw_gray 2 2 100 >in.pgm
+    echo 'uniform float gain; uniform float lift = 0; void main() { color = vec4(gain + lift); }' >a.frag
+    run -0 imgshader a.frag in.pgm -o out.pgm
+    assert_output --regexp '^[^;]*gain has no value[^;]*; use --set gain=NUMBERS$'
+    run -0 imgshader a.frag in.pgm --set gain=1 -o out.pgm
+    assert_output ''
+}

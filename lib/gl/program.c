@@ -35,14 +35,14 @@ static const char *past_comment(const char *at)
     return end ? end + 2 : at;
 }
 
-bool shader_mentions(const char *code, const char *word)
+const char *shader_mentions(const char *code, const char *word)
 {
     size_t length = strlen(word);
     for (const char *at = code; *at; at = MAX(past_comment(at), at + 1))
         if (strncmp(at, word, length) == 0 && !is_in_name(at[length]) &&
             (at == code || !is_in_name(at[-1])))
-            return true;
-    return false;
+            return at;
+    return NULL;
 }
 
 /* The first line of a driver's log that is not a warning. */
@@ -70,18 +70,28 @@ static _Noreturn void report(const char *name, char *log)
 
 static GLuint compile(const struct shader_text *text)
 {
-    const char *parts[COUNT(text->prelude) + 3];
+    const char *parts[COUNT(text->prelude) + 4], *rest = text->code;
+    char *head = NULL, numbering[32];
     int count = 0;
     if (!shader_mentions(text->code, "#version")) {
-        parts[count++] = "#version 450\n";
+        /* Extensions must come before any declaration. */
+        for (const char *found; (found = shader_mentions(rest, "#extension"));)
+            rest = found + strcspn(found, "\n");
+        int line = 1;
+        for (const char *at = text->code; at < rest; at++)
+            line += *at == '\n';
+        head = xprintf("#version 450\n#line 1\n%.*s\n", (int)(rest - text->code), text->code);
+        snprintf(numbering, sizeof numbering, "#line %d\n", line);
+        parts[count++] = head;
         for (int i = 0; i < COUNT(text->prelude) && text->prelude[i]; i++)
             parts[count++] = text->prelude[i];
-        parts[count++] = "#line 1\n";
+        parts[count++] = numbering;
     }
-    parts[count++] = text->code;
+    parts[count++] = rest;
     GLuint shader = glCreateShader(text->stage);
     GLint compiled;
     glShaderSource(shader, count, parts, NULL);
+    free(head);
     glCompileShader(shader);
     glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
     if (!compiled) {
@@ -114,5 +124,6 @@ GLuint program_build(const struct shader_text *shaders, int count)
         report(names, log);
     }
     glUseProgram(program);
+    program_note_unset(program, shaders, count);
     return program;
 }

@@ -13,8 +13,8 @@ struct shader_text {
 /* The caller frees it. */
 char *shader_read(const char *path);
 
-/* Whether the word appears outside comments. */
-bool shader_mentions(const char *code, const char *word);
+/* Where the word first appears outside comments, or NULL. */
+const char *shader_mentions(const char *code, const char *word);
 
 /* A failure names the file and line of the first error. The program is left in use. */
 GLuint program_build(const struct shader_text *shaders, int count);
@@ -29,3 +29,7 @@ void program_apply_settings(GLuint program, bool upwards);
 
 /* Sets a uniform of any numeric type, if the program uses it. Matrices are given by rows. */
 void program_set(GLuint program, const char *name, const double *values, int count);
+
+/* Finds any number that is declared with no value, and that neither we nor --set supply.
+ * program_apply_settings warns of it. */
+void program_note_unset(GLuint program, const struct shader_text *shaders, int count);

@@ -17,6 +17,7 @@ static struct setting {
     GLuint texture;
 } settings[MAX_SETTINGS];
 static int setting_count;
+static char unset[1024]; /* a warning, held back until the settings are known to be good */
 
 static const struct uniform_type {
     GLenum name;
@@ -183,4 +184,36 @@ void program_apply_settings(GLuint program, bool upwards)
         glUniform1i(uniform.location, unit);
     }
     gl_check("loading textures");
+    if (*unset)
+        WARN_ONCE("%s", unset);
+}
+
+static bool is_supplied(const char *name, const struct shader_text *shaders, int count)
+{
+    bool supplied = false;
+    for (int i = 0; i < setting_count; i++)
+        supplied |= strcmp(settings[i].name, name) == 0;
+    for (const struct shader_text *text = shaders; text < shaders + count; text++)
+        for (int i = 0; i < COUNT(text->prelude) && text->prelude[i]; i++)
+            supplied |= shader_mentions(text->prelude[i], name) != NULL;
+    return supplied;
+}
+
+void program_note_unset(GLuint program, const struct shader_text *shaders, int count)
+{
+    GLint active = 0;
+    glGetProgramiv(program, GL_ACTIVE_UNIFORMS, &active);
+    for (int index = 0; index < active; index++) {
+        char name[sizeof settings->name];
+        glGetActiveUniformName(program, index, sizeof name, NULL, name);
+        if (!find_uniform(program, name).type || is_supplied(name, shaders, count))
+            continue;
+        for (int i = 0; i < count; i++) {
+            const char *first = shaders[i].code ? shader_mentions(shaders[i].code, name) : NULL;
+            if (first && *skip_blanks(first + strlen(name)) == ';')
+                snprintf(unset, sizeof unset,
+                         "%s: the uniform %s has no value, so it is 0; use --set %s=NUMBERS",
+                         shaders[i].name, name, name);
+        }
+    }
 }
