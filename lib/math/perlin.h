@@ -35,6 +35,11 @@ float octave_amplitude(const struct octave *octave, double footprint);
 /* At any point. In two dimensions its third coordinate is ignored. */
 float fractal_at(const struct fractal *fractal, const double point[3], double footprint);
 
+/* The same in three dimensions at a vector of points, for .simd.c files. */
+typedef void fractal_lanes_fn(float out[MAX_LANES], const struct fractal *fractal,
+                              const float points[3][MAX_LANES], const float footprints[MAX_LANES]);
+ISA_DECLARE(fractal_lanes_fn, fractal_lanes);
+
 enum { FRACTAL_TILE = 128 };
 
 /* The same at FRACTAL_TILE x `rows` points `step` apart in x and y, many times quicker. */

@@ -8,15 +8,23 @@ struct colors {
     vfloat c[4];
 };
 
-static void project(const struct layer *layer, const struct place_lanes *place, vfloat uv[3][2])
+ALWAYS_INLINE void to_projector(const struct layer *layer, const struct place_lanes *place,
+                                vfloat p[3][3])
 {
-    vfloat p[3][3];
     for (int k = 0; k < 3; k++) {
         for (int i = 0; i < 3; i++) {
             p[k][i] = vsplat(k ? 0 : layer->to_projector[i][3]);
             for (int j = 0; j < 3; j++)
                 p[k][i] += layer->to_projector[i][j] * vload(place->position[k][j]);
         }
+    }
+}
+
+static void project(const struct layer *layer, const struct place_lanes *place, vfloat uv[3][2])
+{
+    vfloat p[3][3];
+    to_projector(layer, place, p);
+    for (int k = 0; k < 3; k++) {
         uv[k][0] = p[k][0];
         uv[k][1] = p[k][1];
     }
@@ -210,6 +218,18 @@ static void look_up_usual(const struct texture *image, const float uv[3][2][MAX_
         vstore(value[c], c < 3 ? sum.c[c] : vsplat(1));
 }
 
+static void store_value(const struct layer *layer, const struct colors *color,
+                        float value[4][MAX_LANES])
+{
+    for (int c = 0; c < 4; c++) {
+        const float *row = layer->color_matrix[c];
+        vstore(value[c], !layer->has_color_matrix
+                             ? color->c[c]
+                             : row[0] * color->c[0] + row[1] * color->c[1] + row[2] * color->c[2] +
+                                   row[3] * color->c[3] + row[4]);
+    }
+}
+
 static void look_up(const struct layer *layer, const float uv[3][2][MAX_LANES],
                     float value[4][MAX_LANES])
 {
@@ -220,27 +240,27 @@ static void look_up(const struct layer *layer, const float uv[3][2][MAX_LANES],
     }
     struct colors color;
     look_up_any(layer, uv, &color);
-    for (int c = 0; c < 4; c++) {
-        const float *row = layer->color_matrix[c];
-        vstore(value[c], !layer->has_color_matrix
-                             ? color.c[c]
-                             : row[0] * color.c[0] + row[1] * color.c[1] + row[2] * color.c[2] +
-                                   row[3] * color.c[3] + row[4]);
-    }
+    store_value(layer, &color, value);
 }
 
 static void sample_noise(const struct layer *layer, const struct place_lanes *place,
                          float value[4][MAX_LANES])
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        struct texture_place one;
-        float color[4];
-        for (int k = 0; k < 9; k++)
-            one.position[k / 3][k % 3] = place->position[k / 3][k % 3][lane];
-        layer_sample(layer, &one, color);
-        for (int c = 0; c < 4; c++)
-            value[c][lane] = color[c];
+    vfloat p[3][3], squares[3];
+    to_projector(layer, place, p);
+    float points[3][MAX_LANES], footprints[MAX_LANES], noise[MAX_LANES];
+    for (int k = 0; k < 3; k++) {
+        squares[k] = vclamp(p[k][0] * p[k][0] + p[k][1] * p[k][1] + p[k][2] * p[k][2], 0, 1e30F);
+        vstore(points[k], vclamp(p[0][k], -1e9F, 1e9F));
     }
+    vstore(footprints, vsqrt(vmax(squares[1], squares[2])));
+    PER_ISA(fractal_lanes)(noise, &layer->noise->fractal, points, footprints);
+    vfloat share = vclamp(0.5F + 0.5F * layer->noise->contrast * vload(noise), 0, 1);
+    const float(*ends)[4] = layer->noise->colors;
+    struct colors color;
+    for (int c = 0; c < 4; c++)
+        color.c[c] = ends[0][c] + share * (ends[1][c] - ends[0][c]);
+    store_value(layer, &color, value);
 }
 
 static void sample(const struct layer *layer, const struct place_lanes *place,

@@ -19,6 +19,26 @@ static void check_tile(int dimensions, double step)
         }
 }
 
+/* Every instruction set has four lanes at least. */
+static void check_lanes(double reach)
+{
+    struct fractal fractal = fractal_new(7, 3, 6, 2.1, 0.7);
+    for (int round = 0; round < 50; round++) {
+        float points[3][MAX_LANES], footprints[MAX_LANES], found[MAX_LANES];
+        for (int i = 0; i < MAX_LANES; i++) {
+            footprints[i] = (float)pow(next_random(), 6);
+            for (int axis = 0; axis < 3; axis++)
+                points[axis][i] = (float)(reach * (next_random() - 0.5));
+        }
+        ISA_PICK(fractal_lanes)(found, &fractal, points, footprints);
+        for (int i = 0; i < 4; i++) {
+            double point[3] = { points[0][i], points[1][i], points[2][i] };
+            float wanted = fractal_at(&fractal, point, footprints[i]);
+            CHECK(fabsf(found[i] - wanted) < 1e-5F, "a lane has %g, not %g", found[i], wanted);
+        }
+    }
+}
+
 /* At a lattice point noise is 0, and its slope is a unit vector. */
 static void check_lattice(int dimensions)
 {
@@ -43,5 +63,7 @@ int main(void)
         check_tile(dimensions, 0.11);
         check_tile(dimensions, 0.49);
     }
+    check_lanes(10);
+    check_lanes(1e8);
     return 0;
 }
