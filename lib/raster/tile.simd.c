@@ -128,20 +128,34 @@ static void store_hits(const struct tile *tile, struct pixel_box box, struct pix
     const struct pass *pass = &tile->view->pass;
     const struct draw *draw = pass->draws.items;
     const struct instance *instances = tile->view->renderer->shot->instances;
-    struct pixel_hit hit = { NO_INSTANCE, 0 };
-    int32_t last = NOTHING;
+    int width = box.right - box.left + 1;
     for (int y = box.top; y <= box.bottom; y++, out += stride) {
-        for (int x = box.left; x <= box.right; x++) {
-            int32_t owner =
-                tile->primitives[plane_index(y % TILE_HEIGHT * TILE_WIDTH + x % TILE_WIDTH)];
-            if (owner != last) {
-                last = owner;
-                draw = owner < 0 ? draw : draw_of(pass, draw, owner);
-                hit = owner < 0 ? (struct pixel_hit){ NO_INSTANCE, 0 }
-                                : (struct pixel_hit){ (int32_t)(draw->instance - instances),
-                                                      owner - draw->first };
-            }
-            out[x - box.left] = hit;
+        int32_t row[TILE_WIDTH], *owners = row + box.left % TILE_WIDTH;
+        const int32_t *blocks = tile->primitives + plane_index(y % TILE_HEIGHT * TILE_WIDTH);
+        for (size_t x = 0; x < TILE_WIDTH; x += BLOCK_WIDTH)
+            memcpy(row + x, blocks + x * BLOCK_HEIGHT, sizeof(vquad));
+        uint32_t least = UINT32_MAX;
+        int32_t most = NOTHING;
+        for (int x = 0; x < width; x++) {
+            least = MIN(least, (uint32_t)owners[x]);
+            most = MAX(most, owners[x]);
+        }
+        draw = most < 0 ? draw : draw_of(pass, draw, most);
+        struct pixel_hit base = { 0 };
+        if (most >= 0)
+            base = (struct pixel_hit){ (int32_t)(draw->instance - instances), draw->first };
+        for (int x = 0; x < width; x++) {
+            int32_t absent = owners[x] >> 31;
+            out[x].instance = base.instance | absent;
+            out[x].primitive = (owners[x] - base.primitive) & ~absent;
+        }
+        /* Most rows of a tile show just one draw. */
+        for (int x = 0; least < base.primitive && x < width; x++) {
+            if (owners[x] < 0)
+                continue;
+            draw = draw_of(pass, draw, owners[x]);
+            out[x] = (struct pixel_hit){ (int32_t)(draw->instance - instances),
+                                         owners[x] - draw->first };
         }
     }
 }

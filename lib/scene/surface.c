@@ -58,7 +58,7 @@ static void load_corners(struct surface *surface)
     surface->is_face = count == 3 && draw != DRAW_LINES;
 }
 
-bool surface_pick(struct surface *surface, const struct sighting *sighting, int x, int y)
+static bool surface_pick(struct surface *surface, const struct sighting *sighting, int x, int y)
 {
     const struct hit_map *map = sighting->map;
     size_t index = (size_t)(y - map->window.y) * map->window.width + (x - map->window.x);

@@ -21,7 +21,7 @@ struct sighting {
 /* Lasts for the frame. */
 struct sighting sighting_new(const struct shot *shot, const struct hit_map *map);
 
-/* Zero it once; a run of pixels on one triangle then shares the work. */
+/* Zero its instance once; a run of pixels on one triangle then shares the work. */
 struct surface {
     const struct instance *instance;
     const struct instance_view *view;
@@ -34,13 +34,11 @@ struct surface {
     double origin[3], step[3], depth, point[3];
 };
 
-/* Takes what the map has at a pixel of the whole picture. False if that is nothing. */
-bool surface_pick(struct surface *surface, const struct sighting *sighting, int x, int y);
-
 /* Meets it with the ray through a place in the undistorted picture; a face, in its whole plane. */
 void surface_meet(struct surface *surface, const double pixel[2]);
 
-/* Both, for the pixel's own ray. */
+/* Takes what the map has at a pixel of the whole picture, and meets it. False if that is nothing.
+ */
 bool surface_at(struct surface *surface, const struct sighting *sighting, int x, int y);
 
 /* The corners' weights at the point, which may lie a little outside. */

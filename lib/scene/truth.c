@@ -194,42 +194,32 @@ static void measure(const struct plan *plan, const struct surface *surface, int 
     }
 }
 
-static int run_length(const struct pixel_hit *hits, int most)
+static void measure_pixels(const struct source *self, int row, struct span columns)
 {
-    int count = 1;
-    while (count < most && memcmp(&hits[count], hits, sizeof *hits) == 0)
-        count++;
-    return count;
+    const struct plan *plan = self->state;
+    const struct window window = plan->now.map->window;
+    size_t channels = self->info.channels;
+    struct surface surface;
+    surface.instance = NULL;
+    for (int at = columns.begin; at < columns.end; at++) {
+        float *out = (float *)self->row[row] + at * channels;
+        if (surface_at(&surface, &plan->now, window.x + at, window.y + row))
+            measure(plan, &surface, window.x + at, window.y + row, out);
+        else
+            for (size_t c = 0; c < channels; c++)
+                out[c] = NAN;
+    }
 }
 
 static void measure_band(const struct source *self, struct span rows)
 {
     const struct plan *plan = self->state;
-    const struct window window = plan->now.map->window;
-    size_t channels = self->info.channels;
     bool is_flow = plan->aov == AOV_FLOW;
-    bool goes_by_runs =
-        (plan->aov == AOV_DEPTH || (is_flow && !plan->next_distorts)) && !plan->now.distorts;
-    truth_run_fn *run = ISA_PICK(truth_run);
-    struct surface surface = { 0 };
-    for (int row = rows.begin; row < rows.end; row++) {
-        const struct pixel_hit *hits = plan->now.map->hits + (size_t)row * window.width;
-        for (int at = 0, count; at < window.width; at += count) {
-            float *out = (float *)self->row[row] + at * channels;
-            int x = window.x + at, y = window.y + row;
-            count = run_length(hits + at, window.width - at);
-            bool is_hit = surface_pick(&surface, &plan->now, x, y);
-            for (size_t i = 0; !is_hit && i < count * channels; i++)
-                out[i] = NAN;
-            if (!is_hit ||
-                (goes_by_runs && surface.is_face && run(out, &surface, x, y, count, is_flow)))
-                continue;
-            for (int i = 0; i < count; i++) {
-                surface_at(&surface, &plan->now, x + i, y);
-                measure(plan, &surface, x + i, y, out + i * channels);
-            }
-        }
-    }
+    if ((plan->aov == AOV_DEPTH || (is_flow && !plan->next_distorts)) && !plan->now.distorts)
+        ISA_PICK(truth_rows)(self, rows, &plan->now, is_flow, measure_pixels);
+    else
+        for (int row = rows.begin; row < rows.end; row++)
+            measure_pixels(self, row, (struct span){ 0, self->info.width });
 }
 
 static void occlusion_band(const struct source *self, struct span rows)
