@@ -84,8 +84,11 @@ END
     draw_gray 2 1 '255 * x' >half.pgm
     scene "$FLAT" "$WHITE_FLOOR,$(sheet 1 '"diffuse":0,"alpha_cutoff":0.5,"opacity_map":"half.pgm"')" \
         '"lights":[{"type":"directional","direction":[-1,-1,0],"intensity":4.442883}]' >holed.json
-    light holed.json --shadows map --shadow-size 512 --aov depth=depth.pfm >out.pfm
-    assert_everywhere 'abs(a - (p < -1)) < 1e-4 and b == (p < 0 ? 5 : 4)' out.pfm depth.pfm
+    jq '.lights[0].shadow.map_size = 512' holed.json >small.json
+    for method in map z-fail planar; do
+        light small.json --shadows $method --aov depth=depth.pfm >out.pfm
+        assert_everywhere 'abs(a - (p < -1)) < 1e-4 and b == (p < 0 ? 5 : 4)' out.pfm depth.pfm
+    done
 }
 
 @test "every way of blending gives layers their share" {
@@ -100,9 +103,10 @@ END
     assert_equal "$(objrender veil.json -b none --region 1x1+3+3 | samples)" '255 255 255 64'
 }
 
-@test "clear glass shows most of what is behind it" {
-    scene "$FLAT" "$(paint 0 '[1,0,0]' 1),$(sheet 1 '"model":"glass"')" '"lights":[]' | light |
-        assert_color 0.85 0 0
+@test "clear glass shows most of what is behind it, and has no albedo" {
+    scene "$FLAT" "$(paint 0 '[1,0,0]' 1),$(sheet 1 '"model":"glass"')" '"lights":[]' |
+        light --aov albedo=albedo.pfm | assert_color 0.85 0 0
+    assert_color 0 0 0 <albedo.pfm
 }
 
 @test "the default is right for sheets that cross, and peeling equals BSP order" {

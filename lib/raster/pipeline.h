@@ -95,12 +95,14 @@ struct view {
 struct renderer {
     const struct scene *scene;
     struct render_settings settings;
+    struct scene_material *looks; /* the scene's materials, as they are drawn */
     struct material_facts *materials;
     const struct shot *shot;
     struct bounds bounds; /* without endless planes */
     bool has_endless_plane;
-    bool is_still;     /* the instances are where they were in the last picture */
-    bool is_lit_alike; /* and so are the lights */
+    bool has_varying_alpha; /* in any material */
+    bool is_still;          /* the instances are where they were in the last picture */
+    bool is_lit_alike;      /* and so are the lights */
     LIST(struct lamp) lamps;
     struct ambient ambient;
     LIST(struct shadow_map *) maps; /* by lamp; kept while nothing changes */
@@ -121,7 +123,7 @@ static inline enum treatment treatment_of(const struct renderer *renderer,
     if (instance->style.pipeline && instance->style.pipeline->acts_on_fragments)
         return CUSTOM;
     enum treatment own = renderer->materials[material].treatment;
-    bool has_relief = instance->faces_camera && renderer->scene->materials.items[material].relief;
+    bool has_relief = instance->faces_camera && renderer->looks[material].relief;
     return has_relief ? HOLED : own;
 }
 

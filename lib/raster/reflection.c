@@ -9,8 +9,7 @@ static bool reflects_scene(const struct renderer *renderer, const struct instanc
                            int material)
 {
     (void)instance;
-    return renderer->materials[material].reflects &&
-           !renderer->scene->materials.items[material].reflection_map;
+    return renderer->materials[material].reflects && !renderer->looks[material].reflection_map;
 }
 
 /* Linear light on the whole of a view's window, kept until the frame ends. */
@@ -91,7 +90,7 @@ static void keep_largest(struct renderer *renderer)
         return;
     qsort(parts, count, sizeof *parts, larger_first);
     for (size_t i = 0; i < count; i++) {
-        parts[i].is_flat |= renderer->scene->materials.items[parts[i].material].planar_mirror;
+        parts[i].is_flat |= renderer->looks[parts[i].material].planar_mirror;
         if (room[parts[i].is_flat]-- > 0)
             parts[kept++] = parts[i];
     }

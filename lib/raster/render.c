@@ -46,10 +46,14 @@ struct renderer *renderer_new(struct scene *scene, const struct render_settings 
     renderer->settings = *settings;
     renderer->frame = -1;
     renderer->materials = xcalloc(scene->materials.count + 1, sizeof *renderer->materials);
+    renderer->looks = xcalloc(scene->materials.count + 1, sizeof *renderer->looks);
     for (size_t i = 0; i < scene->materials.count; i++) {
-        if (scene->materials.items[i].model == MODEL_GLASS)
-            imitate_glass(&scene->materials.items[i]);
-        renderer->materials[i] = facts_of(&scene->materials.items[i], settings->transparency);
+        struct scene_material *look = &renderer->looks[i];
+        *look = scene->materials.items[i];
+        if (look->model == MODEL_GLASS)
+            imitate_glass(look);
+        renderer->materials[i] = facts_of(look, settings->transparency);
+        renderer->has_varying_alpha |= renderer->materials[i].alpha_varies;
     }
     for (size_t i = 0; i < scene->instances.count; i++) {
         struct geometry *geometry = scene->instances.items[i].geometry;
@@ -68,6 +72,7 @@ void renderer_free(struct renderer *renderer)
     bsp_free(renderer->clear_tree);
     free(renderer->lamps.items);
     free(renderer->materials);
+    free(renderer->looks);
     free(renderer);
 }
 

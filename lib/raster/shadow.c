@@ -70,10 +70,10 @@ void prepare_shadows(struct renderer *renderer)
             lamp->shadow_bit = casting;
         casting += lamp->light.shadow.casts;
     }
-    if (method == SHADOWS_MAP) {
+    if (method == SHADOWS_MAP || renderer->has_varying_alpha)
         prepare_maps(renderer, casting);
+    if (method == SHADOWS_MAP)
         return;
-    }
     if (casting > MAX_STENCIL_LAMPS)
         fail_at(renderer->scene->name, 0,
                 "%d lights cast shadows, and this method takes %d; use --shadows map", casting,

@@ -15,10 +15,16 @@ void free_shadows(struct renderer *renderer);
 bool may_cast(const struct renderer *renderer, const struct instance *instance,
               const struct scene_light *light);
 
-/* Whether faces of this material block the light, where the choice cannot go by texels. */
+/* Volumes and planar shadows go by whole faces, so they leave those with holes to a map. */
+static inline bool casts_by_map(const struct renderer *renderer, int material)
+{
+    return renderer->settings.shadows == SHADOWS_MAP || renderer->materials[material].alpha_varies;
+}
+
+/* Whether whole faces of this material block the light. */
 static inline bool blocks_light(const struct renderer *renderer, int material)
 {
-    return renderer->scene->materials.items[material].opacity >= 0.5F;
+    return !casts_by_map(renderer, material) && renderer->looks[material].opacity >= 0.5F;
 }
 
 /* Its position and 1, or the way to it and 0. */

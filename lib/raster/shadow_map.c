@@ -5,12 +5,21 @@
 enum { USUAL_SIDE = 2048, LEAST_SIDE = 256, TEXELS_IN_ALL = 1 << 24 };
 static const double WIDEST_SLOPE = 2; /* of one view, from its axis */
 
+static bool is_in_map(const struct renderer *renderer, const struct instance *instance,
+                      const struct scene_light *light)
+{
+    bool any = false;
+    for (int first, m = materials_of(instance, &first); m-- > 0 && !any;)
+        any = casts_by_map(renderer, first + m);
+    return any && may_cast(renderer, instance, light);
+}
+
 static struct bounds caster_bounds(const struct renderer *renderer, const struct scene_light *light)
 {
     struct bounds all = NO_BOUNDS;
     for (size_t i = 0; i < renderer->shot->instance_count; i++) {
         const struct instance *instance = &renderer->shot->instances[i];
-        if (instance->geometry->kind == GEOMETRY_PLANE || !may_cast(renderer, instance, light))
+        if (instance->geometry->kind == GEOMETRY_PLANE || !is_in_map(renderer, instance, light))
             continue;
         struct bounds own = mesh_bounds(&instance->geometry->mesh);
         for (int k = 0; k < 8; k++) {
@@ -108,7 +117,7 @@ static void draw_faces(struct shadow_map *map, const struct renderer *renderer)
         pass_begin(&view.pass, &projection, all, &center);
         for (size_t i = 0; i < renderer->shot->instance_count; i++) {
             const struct instance *instance = &renderer->shot->instances[i];
-            if (may_cast(renderer, instance, &map->light) &&
+            if (is_in_map(renderer, instance, &map->light) &&
                 pass_add(&view.pass, instance, NULL, NULL))
                 view.treatments |= treatments_of(renderer, instance);
         }

@@ -36,7 +36,7 @@ ALWAYS_INLINE void surface_begin(struct surface *surface, const struct view *vie
     surface->view = view;
     surface->draw = draw;
     surface->material_index = material;
-    surface->material = &view->renderer->scene->materials.items[material];
+    surface->material = &view->renderer->looks[material];
     surface->facts = &view->renderer->materials[material];
 }
 

@@ -51,7 +51,7 @@ static void test_patch(void *context, struct patch *patch)
     const struct tile *tile = &light->tile;
     const struct pipeline_state *state = patch->draw->instance->style.pipeline;
     const struct scene_material *material =
-        &tile->view->renderer->scene->materials.items[material_at(patch->draw, patch->primitive)];
+        &tile->view->renderer->looks[material_at(patch->draw, patch->primitive)];
     vint x = BLOCK_X + patch->x - state->scissor[0], y = BLOCK_Y + patch->y - state->scissor[1];
     vint inside = (x >= 0) & (x < state->scissor[2]) & (y >= 0) & (y < state->scissor[3]);
     bool shows = state->writes_color[0] || state->writes_color[1] || state->writes_color[2];

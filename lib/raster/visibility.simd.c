@@ -1,5 +1,6 @@
 /* What is nearest at each sample of a tile, by whichever method is asked for. */
 #include "raster/blocks.h"
+#include "raster/shadow.h"
 
 struct tile PER_ISA(tile_new)(const struct view *view, const struct sample_pattern *pattern,
                               enum purpose purpose)
@@ -60,6 +61,9 @@ struct tile_lists PER_ISA(split_list)(const struct tile *tile, struct primitive_
     const struct draw *draw = view->pass.draws.items;
     for (size_t i = 0; i < list.count; i++) {
         draw = draw_of(&view->pass, draw, list.items[i]);
+        if (tile->purpose == FOR_SHADOW_MAP &&
+            !casts_by_map(view->renderer, material_at(draw, list.items[i])))
+            continue;
         enum treatment treatment = treatment_at(view, draw, list.items[i]);
         struct primitive_list *into =
             treatment == SOLID                                       ? &lists.solid
