@@ -157,3 +157,21 @@ END
     objrender still.json -o all%d.ppm
     objrender still.json --frames 1:1 | cmp - all1.ppm
 }
+
+@test "a file of lines is drawn as lines, unless points are asked for or left over" {
+    printf '%s\n' 'v -1 0 -1' 'v 1 0 -1' 'v 1 0 1' 'l 1 2/7 -1' >bend.obj
+    scene "$FLAT" '{"vertices":[[-1,0,-1],[1,0,-1],[1,0,1]],"lines":[[0,1],[1,2]]}' |
+        objrender --save-camera above.json --aov triangle=wanted.pgm >/dev/null
+    objrender -c above.json bend.obj --aov triangle=found.pgm >/dev/null
+    assert_everywhere 'a == b' wanted.pgm found.pgm
+    cmp <(objrender -s 32x32 --point-size 3 bend.obj) <(
+        grep ^v bend.obj | objrender -s 32x32 --point-size 3)
+    echo 'v 0 1 0' >>bend.obj
+    cmp <(objrender -s 32x32 bend.obj) <(grep ^v bend.obj | objrender -s 32x32)
+}
+
+@test "noise is drawn as its albedo has it" {
+    scene "$ABOVE" "$(sheet 0 '"model":"unlit","texture":{"perlin":{},"scale":2}')" |
+        light --samples 1 --aov albedo=albedo.pfm >out.pfm
+    assert_everywhere 'abs(a - b) < 1e-3' out.pfm albedo.pfm
+}

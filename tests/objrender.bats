@@ -120,6 +120,8 @@ END
     square 0 1 >square.obj
     run -0 objrender -c <(camera | jq '.t = [0, 0, -5]') square.obj -o out.ppm
     assert_output --partial 'does not see the mesh'
+    run -0 objrender --view 90,0 -s 16x16 square.obj -o out.ppm
+    assert_output --partial 'edge on'
     printf 'v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n' >line.obj
     assert_refuses 3 'no surface' objrender line.obj
 }

@@ -48,11 +48,13 @@ static void restyle(struct scene *scene)
         struct object_style *style = &scene->instances.items[i].style;
         enum geometry_kind kind = scene->instances.items[i].geometry->kind;
         style->draw = draw >= 0 ? (enum draw_mode)draw : style->draw;
+        if (draw < 0 && point_size && scene->is_bare_mesh && kind == GEOMETRY_LINES)
+            style->draw = DRAW_POINTS;
         style->point_size = point_size ? (float)point_size : style->point_size;
         style->line_width = line_width ? (float)line_width : style->line_width;
-        has[kind == GEOMETRY_POINTS  ? DRAW_POINTS
-            : kind == GEOMETRY_LINES ? DRAW_LINES
-                                     : style->draw] = true;
+        has[kind == GEOMETRY_POINTS || style->draw == DRAW_POINTS ? DRAW_POINTS
+            : kind == GEOMETRY_LINES                              ? DRAW_LINES
+                                                                  : style->draw] = true;
     }
     if (render_cli()->operand_count > 1)
         return;

@@ -96,6 +96,20 @@ static void check_light(const struct job *job, const struct film *film, long fra
         WARN_ONCE("frame %ld: %s to it", frame, cause);
 }
 
+static void check_view(struct job *job, long frame)
+{
+    if (!job->tool->saw_anything || !job->scene->instances.count || cli_given(&options->region) ||
+        job->tool->saw_anything(job->renderer))
+        return;
+    if (!options->camera_path && !job->feed.rig)
+        WARN_ONCE("%s: nothing shows from here: its faces are edge on, culled or too small; try "
+                  "another --view",
+                  job->scene->name);
+    else
+        WARN_ONCE("frame %ld: the camera does not see the %s; cameras look along +z", frame,
+                  job->scene->is_bare_mesh ? "mesh" : "objects");
+}
+
 /* The next camera is awaited only if it is needed, so that cameras may come down a live pipe. */
 static void render_one(struct job *job, long frame, const struct camera *camera)
 {
@@ -120,10 +134,7 @@ static void render_one(struct job *job, long frame, const struct camera *camera)
     check_light(job, &film, frame);
     sink_image(&outputs.pictures, picture);
     frame_end();
-    if (job->tool->saw_anything && job->scene->instances.count && !cli_given(&options->region) &&
-        !job->tool->saw_anything(job->renderer))
-        WARN_ONCE("frame %ld: the camera does not see the %s; cameras look along +z", frame,
-                  job->scene->is_bare_mesh ? "mesh" : "objects");
+    check_view(job, frame);
     sink_end_frame(&outputs.pictures);
     if (outputs.has_aovs)
         write_truth(job, &shot, film.region, has_next);

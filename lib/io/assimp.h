@@ -11,7 +11,7 @@ const char *format_by_path(const char *path);
 bool is_gltf_text(const char *text, size_t size);
 
 /* Every node's meshes, in place, as one. */
-struct mesh assimp_read(const struct document *file, const char *format);
+struct mesh assimp_read(const struct document *file, const char *format, struct mesh_lines *lines);
 
 struct import {
     const struct document *file;

@@ -16,6 +16,7 @@ struct flattening {
     struct material *materials; /* by Assimp's index; no name until one is used */
     struct material_map *embedded;
     LIST(struct mesh) parts;
+    struct mesh_lines *lines;
 };
 
 static struct affine affine_from(const struct aiMatrix4x4 *m)
@@ -189,8 +190,16 @@ static void give_material(struct flattening *job, unsigned index, struct mesh *p
     mesh_set_material(part, material_copy(material));
 }
 
+static void add_lines(struct mesh_lines *lines, const struct aiMesh *from, size_t first_vertex)
+{
+    for (unsigned f = 0; f < from->mNumFaces; f++)
+        for (int end = 0; end < 2 && from->mFaces[f].mNumIndices == 2; end++)
+            *LIST_ADD(lines->ends) = (uint32_t)first_vertex + from->mFaces[f].mIndices[end];
+}
+
 static void add_parts(struct flattening *job, bool has_faces)
 {
+    size_t vertices = 0;
     for (const struct placed_node *at = job->nodes.items; at < job->nodes.items + job->nodes.count;
          at++) {
         for (unsigned m = 0; m < at->node->mNumMeshes; m++) {
@@ -210,6 +219,9 @@ static void add_parts(struct flattening *job, bool has_faces)
             mesh_transform(&part, at->to_world.m);
             if (has_faces)
                 give_material(job, from->mMaterialIndex, &part);
+            else if (job->lines)
+                add_lines(job->lines, from, vertices);
+            vertices += part.vertex_count;
             *LIST_ADD(job->parts) = part;
         }
     }
@@ -236,7 +248,7 @@ static size_t check_size(const struct flattening *job)
     if (MAX(triangles, vertices) > MAX_MESH_ELEMENTS)
         fail_at(job->import.file->name, 0,
                 "the mesh is past the limit of 2^28 triangles or points");
-    if (has_lines && !triangles && vertices)
+    if (has_lines && !triangles && vertices && !job->lines)
         warning("%s has lines but no faces; only their points are read", job->import.file->name);
     return triangles;
 }
@@ -253,10 +265,11 @@ static bool has_z_up(const struct import *import)
     return name_index(formats, import->format) >= 0;
 }
 
-struct mesh assimp_read(const struct document *file, const char *format)
+struct mesh assimp_read(const struct document *file, const char *format, struct mesh_lines *lines)
 {
     const struct aiScene *scene = assimp_load(file, format);
     struct flattening job = { .import = { file, format, strncmp(format, "gl", 2) == 0, scene },
+                              .lines = lines,
                               .materials = xcalloc(scene->mNumMaterials, sizeof *job.materials),
                               .embedded = xcalloc(scene->mNumTextures, sizeof *job.embedded) };
     for (unsigned i = 0; i < scene->mNumTextures; i++)

@@ -31,7 +31,8 @@ static const char *foreign_format(struct document *file)
 }
 
 /* Returns whether the format's custom is z up. */
-static bool parse(const struct document *file, struct mesh_builder *builder)
+static bool parse(const struct document *file, struct mesh_builder *builder,
+                  struct mesh_lines *lines)
 {
     size_t size = (size_t)(file->end - file->begin);
     if (has_size_of_binary_stl(file)) {
@@ -50,7 +51,7 @@ static bool parse(const struct document *file, struct mesh_builder *builder)
     else if (take_keyword(&first, "solid"))
         stl_parse_text(file, builder);
     else {
-        obj_parse(file, builder);
+        obj_parse(file, builder, lines);
         return false;
     }
     return true;
@@ -58,10 +59,10 @@ static bool parse(const struct document *file, struct mesh_builder *builder)
 
 struct mesh mesh_read(const char *path)
 {
-    return mesh_read_input(input_open(path));
+    return mesh_read_input(input_open(path), NULL);
 }
 
-struct mesh mesh_read_input(struct input *in)
+struct mesh mesh_read_input(struct input *in, struct mesh_lines *lines)
 {
     size_t size;
     const char *bytes = input_rest(in, &size);
@@ -70,12 +71,12 @@ struct mesh mesh_read_input(struct input *in)
         fail_at(file.name, 0, "the input is empty: there is no mesh");
     const char *format = foreign_format(&file);
     if (format) {
-        struct mesh imported = assimp_read(&file, format);
+        struct mesh imported = assimp_read(&file, format, lines);
         input_close(in);
         return imported;
     }
     struct mesh_builder builder = { .name = in->name };
-    bool z_up = parse(&file, &builder);
+    bool z_up = parse(&file, &builder, lines);
     input_close(in);
     struct mesh mesh = builder_finish(&builder);
     mesh.z_up = z_up;

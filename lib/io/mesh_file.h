@@ -2,14 +2,20 @@
  */
 #pragma once
 
+#include "base/memory.h"
 #include "geometry/mesh.h"
 #include "io/input.h"
 
 /* "-" is standard input, whose materials and textures are sought from the current folder. */
 struct mesh mesh_read(const char *path);
 
-/* From an input that has only been peeked at, which it closes. */
-struct mesh mesh_read_input(struct input *in);
+/* The segments of a file that has no faces: two vertices each. The caller frees them. */
+struct mesh_lines {
+    LIST(uint32_t) ends;
+};
+
+/* From an input that has only been peeked at, which it closes. `lines` may be NULL. */
+struct mesh mesh_read_input(struct input *in, struct mesh_lines *lines);
 
 /* Whether an input that starts with a brace is a glTF model, not a scene. It only peeks. */
 bool input_is_gltf(struct input *in);

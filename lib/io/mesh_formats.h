@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "geometry/mesh_builder.h"
+#include "io/mesh_file.h"
 #include "io/references.h"
 
 /* A whole file in memory, followed by a NUL. */
@@ -12,7 +13,7 @@ struct document {
     const char *begin, *end;
 };
 
-void obj_parse(const struct document *file, struct mesh_builder *builder);
+void obj_parse(const struct document *file, struct mesh_builder *builder, struct mesh_lines *lines);
 void ply_parse(const struct document *file, struct mesh_builder *builder);
 void stl_parse_text(const struct document *file, struct mesh_builder *builder);
 void stl_parse_binary(const struct document *file, struct mesh_builder *builder);

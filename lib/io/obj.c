@@ -1,4 +1,4 @@
-/* Wavefront OBJ: polygons and their attributes. Lines, curves and groups add no surface. */
+/* Wavefront OBJ: polygons and their attributes. Curves and groups add nothing. */
 #include "base/fail.h"
 #include "io/mesh_formats.h"
 
@@ -18,6 +18,7 @@ struct material_use {
 struct parser {
     const struct document *file;
     struct mesh_builder *builder;
+    struct mesh_lines *lines;
     LIST(struct corner) face;
     int64_t counts[INDEX_KINDS];
     struct {
@@ -154,6 +155,23 @@ static const char *read_face(struct parser *parser, const char *at)
     return at;
 }
 
+/* Lines are an extra, so one with a bad index ends there, and the file is still read. */
+static const char *read_polyline(struct parser *parser, const char *at)
+{
+    int64_t count = parser->counts[VERTEX], index;
+    for (uint32_t last = NO_INDEX; scan_integer(at = next_field(at), &index); at = skip_word(at)) {
+        if (index == 0 || index < -count || index > count)
+            break;
+        uint32_t vertex = (uint32_t)(index < 0 ? count + index : index - 1);
+        if (last != NO_INDEX) {
+            *LIST_ADD(parser->lines->ends) = last;
+            *LIST_ADD(parser->lines->ends) = vertex;
+        }
+        last = vertex;
+    }
+    return at;
+}
+
 static int by_text(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -275,6 +293,8 @@ static const char *read_statement(struct parser *parser, const char *at)
         return read_face(parser, at + 1);
     if (at[0] == 'v' && (at[1] == 't' || at[1] == 'n') && is_blank(at[2]))
         return read_attribute(parser, at + 2, at[1] == 't' ? UV : NORMAL);
+    if (parser->lines && take_keyword(&at, "l"))
+        return read_polyline(parser, at);
     if (take_keyword(&at, "#lightpipe"))
         return read_extension(parser, at);
     if (take_keyword(&at, "#mtl"))
@@ -289,9 +309,9 @@ static const char *read_statement(struct parser *parser, const char *at)
     return at;
 }
 
-void obj_parse(const struct document *file, struct mesh_builder *builder)
+void obj_parse(const struct document *file, struct mesh_builder *builder, struct mesh_lines *lines)
 {
-    struct parser parser = { .file = file, .builder = builder };
+    struct parser parser = { .file = file, .builder = builder, .lines = lines };
     builder->by_corner = true;
     const char *at = file->begin;
     while (*(at = skip_spaces(at))) {

@@ -247,7 +247,7 @@ struct scene *scene_load(const char *path, const struct scene_options *options)
         read_scene(&loader, root, is_file ? path : NULL);
     } else {
         struct affine local;
-        struct geometry *geometry = add_mesh(&loader, mesh_read_input(in), scene->name, &local);
+        struct geometry *geometry = add_mesh_file(&loader, in, scene->name, &local);
         add_instance(scene, geometry, TOP, &local, FACING_FIXED);
         scene->is_bare_mesh = true;
         scene->z_up = geometry->mesh.z_up;

@@ -1,6 +1,7 @@
 /* Private to lib/scene: the parts of the scene reader. */
 #pragma once
 
+#include "io/input.h"
 #include "scene/graph.h"
 
 #define LIGHT_MAP_FILTER TEXTURE_BILINEAR /* mipmaps would mix the charts of an atlas */
@@ -55,6 +56,9 @@ struct geometry *read_geometry(const struct scene_file *file, const struct field
 struct geometry *add_geometry(struct scene *scene, enum geometry_kind kind, const char *name);
 struct geometry *add_mesh(struct loader *loader, struct mesh mesh, const char *name,
                           struct affine *local);
+/* The same from a file, which it closes. */
+struct geometry *add_mesh_file(struct loader *loader, struct input *in, const char *name,
+                               struct affine *local);
 
 /* read_inline_mesh.c */
 struct geometry *read_inline_mesh(const struct scene_file *file, const struct field *object);

@@ -50,6 +50,33 @@ struct geometry *add_mesh(struct loader *loader, struct mesh mesh, const char *n
     return geometry;
 }
 
+/* A cloud with a few lines in it stays a cloud. */
+static bool joins_all(const struct mesh_lines *lines, size_t vertex_count)
+{
+    bool *joined = xcalloc(vertex_count, sizeof *joined);
+    for (size_t i = 0; i < lines->ends.count; i++)
+        joined[lines->ends.items[i]] = true;
+    bool all = !memchr(joined, false, vertex_count);
+    free(joined);
+    return all;
+}
+
+struct geometry *add_mesh_file(struct loader *loader, struct input *in, const char *name,
+                               struct affine *local)
+{
+    struct mesh_lines lines = { 0 };
+    struct geometry *geometry = add_mesh(loader, mesh_read_input(in, &lines), name, local);
+    if (geometry->kind == GEOMETRY_POINTS && lines.ends.count &&
+        joins_all(&lines, geometry->mesh.vertex_count)) {
+        geometry->kind = GEOMETRY_LINES;
+        geometry->segments = (uint32_t(*)[2])lines.ends.items;
+        geometry->segment_count = lines.ends.count / 2;
+    } else {
+        free(lines.ends.items);
+    }
+    return geometry;
+}
+
 static struct geometry *recall_geometry(const struct loader *loader, char kind, const char *text,
                                         const void *source)
 {
@@ -66,7 +93,7 @@ static struct geometry *read_mesh_file(const struct scene_file *file, const stru
         char *path = locate_file(file, field, true);
         geometry = recall_geometry(loader, 'g', path, NULL);
         if (!geometry)
-            geometry = add_mesh(loader, mesh_read(path), path, local);
+            geometry = add_mesh_file(loader, input_open(path), path, local);
         remember(loader, 'g', path, NULL, geometry->index);
         remember(loader, 'g', NULL, field->value, geometry->index);
         free(path);
