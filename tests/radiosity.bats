@@ -97,8 +97,11 @@ END
 @test "elements crowd along a shadow's edge, and leave no cracks" {
     lamp_scene '{"diffuse": [0,0,0]}' >scene.json
     radiosity --rays 16 --patch-size 1 --min-size 0.02 scene.json >lit
-    assert_near "$(worst_vertex 'y == 0 && (x^2 > 0.57 || z^2 > 0.57)' 'e / (8 / (4 + x^2 + z^2)^1.5) - 1' <lit)" 0 0.01
-    assert_near "$(worst_vertex 'y == 0 && x^2 < 0.53 && z^2 < 0.53' e <lit)" 0 0
+    assert_near "$(worst_vertex 'y == 0 && (x^2 > 0.62 || z^2 > 0.62)' 'e / (8 / (4 + x^2 + z^2)^1.5) - 1' <lit)" 0 0.01
+    assert_near "$(worst_vertex 'y == 0 && x^2 < 0.48 && z^2 < 0.48' e <lit)" 0 0
+    # The edge is at 0.74, and light falls to half there by the same ramp all along it.
+    assert_near "$(worst_vertex 'y == 0 && (x - 0.74)^2 < 0.012^2 && z^2 < 0.4' \
+        'e / (8 / (4 + x^2 + z^2)^1.5) - 0.5 - (x - 0.74) / 0.05' <lit)" 0 0.15
     assert_near "$(mean_vertex 'y == 0' '((x^2 > z^2 ? x : z)^2 - 0.55)^2 < 0.02' <lit)" 0.8 0.2
     assert_equal "$(topology <lit | cut -d ' ' -f 2)" 2 # two sheets, with no hole in either
 }
@@ -106,7 +109,7 @@ END
 @test "light passes a veil, and with --specular is sent on by a mirror" {
     lamp_scene '{"diffuse": [0,0,0], "opacity": 0.25}' >scene.json
     assert_near "$(radiosity --rays 16 --patch-size 1 --min-size 0.1 scene.json |
-        worst_vertex 'y == 0 && x^2 < 0.5 && z^2 < 0.5' 'e / (8 / (4 + x^2 + z^2)^1.5) - 0.75')" 0 0.02
+        worst_vertex 'y == 0 && x^2 < 0.25 && z^2 < 0.25' 'e / (8 / (4 + x^2 + z^2)^1.5) - 0.75')" 0 0.02
     lamp_scene '{"diffuse": [0,0,0], "reflect": [0.5,0.5,0.5]}' |
         jq '.objects[1] += {scale: 2, translate: [0,3,0]}' >scene.json
     options=(--rays 64 --patch-size 0.8 --min-size 0.4)

@@ -8,6 +8,8 @@
 enum {
     MAX_EMITTERS = 512,
     SHADOW_RUN = 32,
+    RING_RAYS = 5,
+    FEW_LAMPS = 8, /* more blur each other's shadows */
     SKY_SAMPLES = 1 << 19,
     SKY_BINS = 4,
     MAX_LAYERS_PASSED = 64
@@ -187,6 +189,36 @@ static float visibility(const struct radiosity *model, const struct receiver *at
     return ray.far > 0 ? clear_share(model, ray) : 1;
 }
 
+/* Nodes that are either lit or not would draw a hard shadow's edge as a saw, so this is the mean
+ * over a few of the shortest edges around. What lies behind a wall is left out, or it would leak.
+ */
+static float blurred_visibility(const struct radiosity *model, const struct receiver *at,
+                                vec3s towards, float distance)
+{
+    float radius = 2 * (float)model->settings.least_size * coarseness_at(model, at->place);
+    float own = visibility(model, at, towards, distance), sum = own, count = 1;
+    bool varies = false;
+    for (int i = 0; i < RING_RAYS + varies * SHADOW_RUN; i++) {
+        bool is_ring = i < RING_RAYS; /* which only looks for an edge */
+        float share = ((float)(i - RING_RAYS) + 0.5F) / SHADOW_RUN;
+        vec3s aside = cosine_direction(
+            at->face_normal, (float[]){ 1, (float)i * (is_ring ? 1.0F / RING_RAYS : 0.381966F) });
+        struct ray way = ray_leaving(model, at->place, at->face_normal, aside);
+        way.far = is_ring ? radius : radius * sqrtf(1 - sqrtf(1 - share));
+        struct receiver near = *at;
+        near.place = glms_vec3_muladds(aside, way.far, at->place);
+        vec3s slant = glms_vec3_muladds(aside, -way.far / distance, towards);
+        float stretch = glms_vec3_norm(slant);
+        float clear = visibility(model, &near, glms_vec3_divs(slant, stretch), distance * stretch);
+        varies |= clear != own;
+        if (!is_ring && !ray_blocked(model->root_tree, &way)) {
+            sum += clear;
+            count++;
+        }
+    }
+    return sum / count;
+}
+
 /* Irradiance for unit radiance: the solid angle of what is above the horizon, projected. */
 static float projected_angle(const struct emitter *emitter, const struct receiver *at)
 {
@@ -292,8 +324,10 @@ static vec3s light_from_lamp(const struct radiosity *model, const struct receive
     float cosine = glms_vec3_dot(*towards, at->normal);
     if (!(cosine > 0 && brightness(irradiance) > 0 && brightness(irradiance) < 1e30F))
         return glms_vec3_zero();
-    return glms_vec3_scale(
-        irradiance, cosine * (lamp->shadow.casts ? visibility(model, at, *towards, distance) : 1));
+    if (lamp->shadow.casts)
+        cosine *= (model->lamps.count <= FEW_LAMPS ? blurred_visibility
+                                                   : visibility)(model, at, *towards, distance);
+    return glms_vec3_scale(irradiance, cosine);
 }
 
 vec3s sample_lights(const struct radiosity *model, vec3s place, vec3s normal, uint64_t key,
