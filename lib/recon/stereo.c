@@ -19,7 +19,7 @@ static const struct stereo_search searches[] = {
                        .margin = 10,
                        .stiffness = 8,
                        .least_patch = 24 },
-    [FLOW_FAST] = { .paths = 3, .tile_rows = 64, .margin = 4, .stiffness = 4, .least_patch = 24 },
+    [FLOW_FAST] = { .paths = 3, .tile_rows = 64, .margin = 4, .stiffness = 4 },
     [FLOW_BEST] = { .paths = 4, .tile_rows = 128, .margin = 48 },
 };
 

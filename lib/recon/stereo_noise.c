@@ -13,7 +13,7 @@ static void search_with(struct stereo_search *search, struct padded_plane blurre
     search->stiffness = (uint8_t)fmin(search->stiffness + 8 * fmax(noise - 1, 0), MOST_STIFFNESS);
     for (int view = 0; view < 2 && noise > HARMLESS; view++) {
         const struct padded_plane **plane = view ? search->pair.second : search->pair.first;
-        double sigma = fmin(0.5 * sqrt(noise - 1.3), 2);
+        double sigma = fmin(0.3 + 0.2 * (noise - HARMLESS), 2);
         padded_plane_free(&blurred[view]);
         blurred[view] = plane_from_source(smooth_gaussian(plane_source(*plane), sigma, EDGE_CLAMP));
         blurred[view].may_be_unknown = (*plane)->may_be_unknown;
