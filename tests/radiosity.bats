@@ -110,6 +110,8 @@ END
     lamp_scene '{"diffuse": [0,0,0], "opacity": 0.25}' >scene.json
     assert_near "$(radiosity --rays 16 --patch-size 1 --min-size 0.1 scene.json |
         worst_vertex 'y == 0 && x^2 < 0.25 && z^2 < 0.25' 'e / (8 / (4 + x^2 + z^2)^1.5) - 0.75')" 0 0.02
+    assert_near "$(jq '.objects[1].casts_shadows = false' scene.json | radiosity --rays 16 --patch-size 1 --min-size 0.1 |
+        worst_vertex 'y == 0 && x^2 < 0.25 && z^2 < 0.25' 'e / (8 / (4 + x^2 + z^2)^1.5) - 1')" 0 0.02
     lamp_scene '{"diffuse": [0,0,0], "reflect": [0.5,0.5,0.5]}' |
         jq '.objects[1] += {scale: 2, translate: [0,3,0]}' >scene.json
     options=(--rays 64 --patch-size 0.8 --min-size 0.4)

@@ -103,7 +103,8 @@ vec3s corner_normal(const struct radiosity *model, uint32_t root, int corner);
 /* The barycentric coordinates of a point. */
 void root_shares(const struct radiosity *model, uint32_t root, vec3s point, float shares[3]);
 
-/* Each at a point of a root, with textures averaged over about `width`. `alpha` may be NULL. */
+/* Each at a point of a root, with textures averaged over about `width`. `alpha`, the share of light
+ * that it stops, may be NULL. */
 vec3s albedo_at(const struct radiosity *model, uint32_t root, vec3s point, float width,
                 float *alpha);
 vec3s emission_at(const struct radiosity *model, uint32_t root, vec3s point, float width);

@@ -78,7 +78,7 @@ static bool passes_on(const struct radiosity *model, uint32_t root, vec3s normal
 {
     const struct scene_material *material = root_material(model, root);
     float alpha = 1, chance = random_unit(key, 2 * turn);
-    if (model->has_alpha && material_has_alpha(material))
+    if (model->has_alpha)
         albedo_at(model, root, at->point, 0, &alpha);
     if (random_unit(key, 2 * turn + 1) > alpha)
         return true;

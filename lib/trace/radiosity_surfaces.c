@@ -79,6 +79,7 @@ static void describe_roots(struct radiosity *model, const size_t *counts)
                                    powf(2 * RING_GROWTH, (float)-ring),
                                    { { (float)normal[0], (float)normal[1], (float)normal[2] } } };
             model->has_alpha |=
+                !instance->style.casts_shadows ||
                 material_has_alpha(&model->shot.scene->materials.items[root->material]);
         }
     }
@@ -202,7 +203,7 @@ vec3s albedo_at(const struct radiosity *model, uint32_t root, vec3s point, float
         material_color(material, &place, source->colors ? tint : NULL, color);
     }
     if (alpha)
-        *alpha = color[3];
+        *alpha = instance->style.casts_shadows ? color[3] : 0;
     if (material->model == MODEL_GLASS || material->model == MODEL_MIRROR)
         return glms_vec3_zero();
     return glms_vec3_clamp(vec3_of(color), 0, material->model == MODEL_UNLIT ? FLT_MAX : 1);
