@@ -6,7 +6,7 @@
 #include "recon/cloud_surface.h"
 
 static const char *const methods[] = { "poisson", "rbf", "delaunay", "algebraic", NULL };
-static struct surface_settings settings = { .screening = 4 };
+static struct surface_settings settings;
 static const char *equation_path;
 
 static const struct cli_option options[] = {
@@ -16,7 +16,8 @@ static const struct cli_option options[] = {
     { 'n', "resolution", "CELLS",
       "along the longest side (default: to suit the points' spacing and noise)",
       CLI_INTEGER(&settings.resolution, 4, 2048) },
-    { 0, "screening", "WEIGHT", "how tightly poisson holds to the points; less is smoother",
+    { 0, "screening", "WEIGHT",
+      "how tightly poisson holds to the points; less is smoother (default: 3 to 12, by the noise)",
       CLI_REAL(&settings.screening, 0.1, 64) },
     { 0, "new-normals", NULL, "estimate normals even if the points have them",
       CLI_FLAG(&settings.fresh_normals) },

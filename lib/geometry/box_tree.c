@@ -182,6 +182,51 @@ void box_tree_nearest(const struct box_tree *tree, const float point[3], int wan
     found->count = count;
 }
 
+/* Branches cost more than arithmetic here. So all within the reach are listed, and each finds its
+ * place by counting the nearer ones; a distance's last bits give way to a tie-break. */
+bool box_tree_nearest_within(const struct box_tree *tree, const float point[3], int wanted,
+                             float reach, struct nearest_points *found)
+{
+    enum { ROOM = 128, RUN = 8 };
+    struct walk walk = { 1, { 1 }, { 0 } };
+    const float bound = reach * reach, at[3] = { point[0], point[1], point[2] };
+    float squared[ROOM];
+    uint32_t index[ROOM];
+    int count = 0;
+    for (size_t range[2]; next_leaf(tree, &walk, at, bound, range);) {
+        if (count + range[1] - range[0] > ROOM)
+            return false;
+        for (size_t i = range[0]; i < range[1]; i++) {
+            squared[count] = squared_distance(tree->items[i].at, at);
+            index[count] = tree->items[i].index;
+            count += squared[count] < bound;
+        }
+    }
+    if (count < wanted)
+        return false;
+    int32_t keys[ROOM + RUN] = { 0 };
+    memcpy(keys, squared, count * sizeof *keys);
+    for (int i = 0; i < count; i++)
+        keys[i] = (keys[i] & -ROOM) | i;
+    for (int first = 0; first < count; first += RUN) {
+        int32_t __attribute__((vector_size(16))) own[2], below[2] = { { 0 } };
+        int32_t ranks[RUN];
+        memcpy(own, keys + first, sizeof own);
+        for (int other = 0; other < count; other++) {
+            below[0] -= keys[other] < own[0];
+            below[1] -= keys[other] < own[1];
+        }
+        memcpy(ranks, below, sizeof ranks);
+        for (int i = 0; i < MIN(RUN, count - first); i++) {
+            int rank = MIN(ranks[i], wanted);
+            found->squared[rank] = squared[first + i];
+            found->index[rank] = index[first + i];
+        }
+    }
+    found->count = wanted;
+    return true;
+}
+
 float box_tree_least(const struct box_tree *tree, const float point[3],
                      float (*measure)(const void *context, uint32_t index, const float point[3]),
                      const void *context)
@@ -189,8 +234,10 @@ float box_tree_least(const struct box_tree *tree, const float point[3],
     struct walk walk = { 1, { 1 }, { 0 } };
     float least = INFINITY;
     for (size_t range[2]; next_leaf(tree, &walk, point, least, range);)
-        for (size_t i = range[0]; i < range[1]; i++)
-            least = fminf(least, measure(context, tree->items[i].index, point));
+        for (size_t i = range[0]; i < range[1]; i++) {
+            float squared = measure(context, tree->items[i].index, point);
+            least = MIN(least, squared);
+        }
     return least;
 }
 

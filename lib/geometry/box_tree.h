@@ -30,13 +30,17 @@ enum { MAX_NEAREST = 64 };
 
 struct nearest_points {
     int count;
-    uint32_t index[MAX_NEAREST];
-    float squared[MAX_NEAREST]; /* distances, rising */
+    uint32_t index[MAX_NEAREST + 1];
+    float squared[MAX_NEAREST + 1]; /* distances, rising */
 };
 
 /* Up to `wanted` points that are closer than `reach`. */
 void box_tree_nearest(const struct box_tree *tree, const float point[3], int wanted, float reach,
                       struct nearest_points *found);
+
+/* Quicker, given a good guess at how far they reach. False if that holds too few or too many. */
+bool box_tree_nearest_within(const struct box_tree *tree, const float point[3], int wanted,
+                             float reach, struct nearest_points *found);
 
 /* The least squared distance that `measure` gives for any item. */
 float box_tree_least(const struct box_tree *tree, const float point[3],

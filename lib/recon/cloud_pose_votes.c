@@ -40,9 +40,18 @@ static void frame_at(double frame[3][3], const struct mesh *cloud, size_t point)
     cross3(frame[1], frame[2], frame[0]);
 }
 
+/* Bins need only be nearly even, so these two stand in for acos and atan2. */
 static int angle_bin(double cosine)
 {
-    return (int)(acosf((float)CLAMP(cosine, -0.9999, 1)) * (float)(ANGLES / M_PI));
+    double size = MIN(fabs(cosine), 0.9999), part = sqrt(1 - size) * (0.5 - 0.055 * size);
+    return (int)((0.5 + copysign(0.5 - part, -cosine)) * ANGLES);
+}
+
+static uint8_t turn_of(double x, double y)
+{
+    double slant = (fabs(y) - fabs(x)) / (fabs(y) + fabs(x) + 1e-12);
+    double in_quadrant = 32 + slant * (40 - 8 * slant * slant);
+    return (uint8_t)(int)(copysign(64 - copysign(64 - in_quadrant, x), y) + 256.5);
 }
 
 /* The key is -1 for pairs that are too long, or so flat that they would match anywhere. */
@@ -58,10 +67,10 @@ static struct pair pair_of(const struct mesh *cloud, const double frame[3][3], s
            bend = dot3(normal, frame[2]);
     if (!(length > 0.5 && length < LENGTHS) || (bend > 0.98 && fabs(rise) < 0.1))
         return (struct pair){ .key = -1 };
-    float turn = atan2f((float)dot3(way, frame[1]), (float)dot3(way, frame[0]));
+
     int key = ((int)length * ANGLES + angle_bin(rise)) * ANGLES + angle_bin(dot3(way, normal));
     return (struct pair){ key * ANGLES + angle_bin(bend), (uint16_t)first,
-                          (uint8_t)(int)(turn * (float)(128 / M_PI) + 256.5F) };
+                          turn_of(dot3(way, frame[0]), dot3(way, frame[1])) };
 }
 
 static void list_pairs(void *context, int first)
@@ -105,6 +114,20 @@ static void cast_votes(void *context, int voter)
                       dot3(guess->R[i], (double[]){ at[0], at[1], at[2] });
 }
 
+static bool are_alike(const struct similarity *a, const struct similarity *b,
+                      const struct mesh *cloud, double step)
+{
+    for (size_t probe = 0; probe < 8; probe++) {
+        const float *at = cloud->positions[probe * cloud->vertex_count / 8];
+        for (int i = 0; i < 3; i++) {
+            const double point[3] = { at[0], at[1], at[2] };
+            if (fabs(dot3(a->R[i], point) + a->t[i] - dot3(b->R[i], point) - b->t[i]) > 1.5 * step)
+                return false;
+        }
+    }
+    return true;
+}
+
 int vote_for_poses(const struct mesh *from, const struct mesh *to, double step,
                    struct similarity *guesses, int most)
 {
@@ -119,8 +142,13 @@ int vote_for_poses(const struct mesh *from, const struct mesh *to, double step,
     parallel_for(work.voters, cast_votes, &work);
     buckets_free(&work.by_key);
     int order[MOST_VOTERS];
-    int count = highest_scores(order, MIN(most, MOST_VOTERS), work.scores, work.voters);
-    for (int i = 0; i < count; i++)
-        guesses[i] = work.guesses[order[i]];
+    int ranked = highest_scores(order, MIN(most, MOST_VOTERS), work.scores, work.voters), count = 0;
+    for (int i = 0; i < ranked; i++) {
+        bool is_new = true;
+        for (int earlier = 0; earlier < count; earlier++)
+            is_new &= !are_alike(&guesses[earlier], &work.guesses[order[i]], from, step);
+        if (is_new)
+            guesses[count++] = work.guesses[order[i]];
+    }
     return count;
 }

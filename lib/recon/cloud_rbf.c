@@ -163,7 +163,7 @@ struct mesh rbf_surface(const struct surface_job *job, const struct iso_grid *gr
     struct poisson poisson = { 0 };
     struct iso_field far = poisson_field(&poisson);
     if (!grid->open) {
-        poisson = poisson_solve(job->cloud, job->areas, grid, job->settings->screening);
+        poisson = poisson_solve(job->cloud, job->areas, grid, surface_screening(job, grid));
         rbf.far = &far;
     }
     struct mesh surface = isosurface(

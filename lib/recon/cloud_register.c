@@ -99,7 +99,7 @@ static double pull_towards(struct step_sums *sums, const struct scan *scan, cons
         arm[i] = (at[i] - sums->center[i]) / sums->size;
     }
     cross3(row, arm, row + 3);
-    double weight = pow(1 + pow(height / width, 2), -2);
+    double doubt = 1 + height * height / (width * width), weight = 1 / (doubt * doubt);
     for (int i = 0; i < 6; i++) {
         sums->vector[i] -= weight * height * row[i];
         for (int j = 0; j <= i; j++)
@@ -144,7 +144,7 @@ static void refine(const struct registration *work, int moving, struct scan_pose
                  other++) {
                 if (!other->placed || other == scan)
                     continue;
-                double noise = hypot(scan->noise, other->noise),
+                double noise = sqrt(scan->noise * scan->noise + other->noise * other->noise),
                        near = 2 * (other->spacing + noise);
                 double close = 2 * noise + 0.15 * other->spacing;
                 double height = pull_towards(&sums, other, at, normal, fmax(reach, near),

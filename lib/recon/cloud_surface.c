@@ -33,6 +33,12 @@ struct iso_grid surface_grid(const struct surface_job *job, double cell)
     return grid;
 }
 
+double surface_screening(const struct surface_job *job, const struct iso_grid *grid)
+{
+    double trust = grid->step[0] / (job->survey.noise + 0.01 * grid->step[0]);
+    return job->settings->screening > 0 ? job->settings->screening : CLAMP(trust, 3, 12);
+}
+
 struct mesh surface_points(const struct surface_job *job)
 {
     bool *keep = xcalloc(job->cloud->vertex_count, sizeof *keep);
@@ -86,7 +92,7 @@ static struct mesh implicit_surface(const struct surface_job *job)
         surface = rbf_surface(job, &grid);
     } else {
         struct poisson poisson =
-            poisson_solve(job->cloud, job->areas, &grid, job->settings->screening);
+            poisson_solve(job->cloud, job->areas, &grid, surface_screening(job, &grid));
         struct iso_field field = poisson_field(&poisson);
         surface = isosurface(&grid, &field);
         brick_field_free(&poisson.field);

@@ -10,8 +10,8 @@ extern const char *const algebraic_shape_names[];
 
 struct surface_settings {
     int method, shape;
-    int resolution; /* cells along the longest side, or 0 to choose */
-    double screening;
+    int resolution;   /* cells along the longest side, or 0 to choose */
+    double screening; /* or 0 to choose */
     bool closed, fresh_normals;
 };
 
@@ -45,6 +45,9 @@ struct surface_job {
 
 /* Cubic cells of about the size wanted, round the bounds, with room to close the surface. */
 struct iso_grid surface_grid(const struct surface_job *job, double cell);
+
+/* As set, or else firm for clean points and loose for noisy ones. */
+double surface_screening(const struct surface_job *job, const struct iso_grid *grid);
 
 /* Without the strays. */
 struct mesh surface_points(const struct surface_job *job);

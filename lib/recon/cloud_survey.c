@@ -7,10 +7,10 @@
 #include "math/ranking.h"
 #include "math/vector3.h"
 
-enum { NEIGHBORS = 20, PROBES = 500, LEAST_SUPPORT = 1000, LEAF = 12 };
+enum { NEIGHBORS = 20, NOISY_NEIGHBORS = 36, PROBES = 500, LEAST_SUPPORT = 1000, LEAF = 12 };
 
-/* At this a plane through NEIGHBORS points is right to about 5 degrees. */
-static const double FLAT_ENOUGH = 0.08;
+/* Roughness over the number of neighbours is the variance of a plane's slope: here, 4 degrees. */
+static const double SLOPE_VARIANCE = 0.005;
 
 struct surveying {
     const struct mesh *cloud;
@@ -35,11 +35,13 @@ static struct box_tree random_share(const struct mesh *cloud, size_t stride)
     return tree;
 }
 
-static struct point_patch patch_at(const struct surveying *job, uint32_t point, uint32_t *links)
+static struct point_patch patch_at(const struct surveying *job, uint32_t point, float likely_radius,
+                                   uint32_t *links)
 {
     const float *at = job->cloud->positions[point];
     struct nearest_points near;
-    box_tree_nearest(&job->support, at, job->wanted, INFINITY, &near);
+    if (!box_tree_nearest_within(&job->support, at, job->wanted, 1.2F * likely_radius, &near))
+        box_tree_nearest(&job->support, at, job->wanted, INFINITY, &near);
     struct plane_fit fit = fit_plane(job->cloud->positions, near.index, near.count);
     const double *variances = fit.variances;
     const double away[3] = { at[0] - fit.center[0], at[1] - fit.center[1], at[2] - fit.center[2] };
@@ -64,9 +66,11 @@ static struct point_patch patch_at(const struct surveying *job, uint32_t point, 
 static void survey_range(void *context, size_t begin, size_t end)
 {
     const struct surveying *job = context;
+    float radius = 0;
     for (size_t i = begin; i < end; i++) {
         uint32_t point = job->survey->tree.items[i].index;
-        job->survey->patches[point] = patch_at(job, point, job->survey->links[point]);
+        job->survey->patches[point] = patch_at(job, point, radius, job->survey->links[point]);
+        radius = job->survey->patches[point].radius;
     }
 }
 
@@ -84,17 +88,21 @@ static void choose_stride(struct surveying *job)
     size_t count = job->cloud->vertex_count, best = 1;
     double least = INFINITY;
     for (size_t stride = 1; stride == 1 || count / stride >= LEAST_SUPPORT;) {
-        set_stride(job, stride);
+        if (stride != job->survey->stride)
+            set_stride(job, stride);
         float probes[PROBES];
         for (size_t i = 0; i < PROBES; i++)
             probes[i] =
-                patch_at(job, job->survey->tree.items[i * count / PROBES].index, NULL).roughness;
+                patch_at(job, job->survey->tree.items[i * count / PROBES].index, 0, NULL).roughness;
         double roughness = quantile_of(probes, PROBES, 0.5);
         best = roughness < 0.9 * least ? stride : best;
         least = MIN(least, roughness);
-        if (roughness < FLAT_ENOUGH)
+        if (roughness < SLOPE_VARIANCE * job->wanted || count < LEAST_SUPPORT)
             break;
-        stride *= roughness > 4 * FLAT_ENOUGH ? 4 : 2;
+        if (job->wanted < NOISY_NEIGHBORS)
+            job->wanted = NOISY_NEIGHBORS;
+        else
+            stride += stride < 4 ? 1 : stride / 2;
     }
     if (best != job->survey->stride)
         set_stride(job, best);
