@@ -20,12 +20,12 @@ METHODS='poisson rbf delaunay algebraic'
 }
 
 @test "a torus keeps its hole, from random points without normals" {
-    objgen torus >torus
-    cloudfilter --sample 3000 torus | objconvert --drop normals >cloud
+    objgen torus >ring
+    cloudfilter --sample 3000 ring | objconvert --drop normals >cloud
     for method in poisson rbf delaunay; do
         cloudmesh -m $method cloud >mesh
         assert_equal "$method $(topology <mesh)" "$method 0 0"
-        objcompare --samples 2000 --max-mean 0.005 --max-hausdorff 0.05 torus mesh
+        objcompare --samples 2000 --max-mean 0.005 --max-hausdorff 0.05 ring mesh
     done
 }
 
@@ -60,12 +60,29 @@ METHODS='poisson rbf delaunay algebraic'
         assert_near "$(measure area <mesh)" 1450 150
         assert_equal "$(worst_point '(x - 20) ^ 2 + (y - 20) ^ 2 < 30' <mesh)" 0
     done
+    assert_refuses 3 'enclose no volume' cloudmesh -m delaunay --close flat.obj
+}
+
+@test "repeated points, and one very distant one, change nothing" {
+    ball 500 >once.obj
+    { cat once.obj once.obj once.obj && echo 'v 1e6 0 0'; } >cloud.obj
+    for method in poisson rbf delaunay; do
+        assert_near "$(cloudmesh -m $method cloud.obj | measure volume)" 4.17 0.05
+    done
 }
 
 @test "a side sampled 16 times more thinly is still covered" {
     { ball 16000 'if (y < 0) continue' && ball 1000 'if (y >= 0) continue'; } | cloudmesh >mesh
     assert_equal "$(topology <mesh)" '0 2'
     assert_near "$(worst_point "$OFF_SPHERE" <mesh)" 0 0.03
+}
+
+@test "--largest keeps the piece with most points, not most area" {
+    { ball 900 && ball 300 'x = 2 * x + 5; y *= 2; z *= 2'; } >two.obj
+    for method in poisson delaunay; do
+        assert_near "$(cloudmesh -m $method two.obj | measure max_x)" 7 0.1
+        assert_near "$(cloudmesh -m $method --largest two.obj | measure max_x)" 1 0.1
+    done
 }
 
 @test "given normals decide the side, unless new ones are asked for" {
@@ -75,7 +92,7 @@ METHODS='poisson rbf delaunay algebraic'
 }
 
 @test "algebraic finds the simplest shape that fits, and reports it" {
-    fit() { cloudmesh -m algebraic -n 16 --equation - -o mesh.ply "$@"; }
+    fit() { cloudmesh -m algebraic -n 16 --equation - -o mesh.ply; }
     ball 2000 'if (y < 0) continue; k = 2 + 0.01 * noise(); x = k * x + 5; y *= k; z *= k' | fit >fit.json
     assert_equal "$(jq -r .shape fit.json)" sphere
     assert_near "$(jq .radius fit.json)" 2 0.005
@@ -89,7 +106,7 @@ METHODS='poisson rbf delaunay algebraic'
     assert_equal "$(jq -r .shape fit.json)" quadric
     assert_near "$(worst_point 'z - x * y' <mesh.ply)" 0 0.001
     points 100 'x = u; y = v; z = 0' >flat.obj
-    assert_refuses 3 'lie in one plane' fit --shape sphere flat.obj
+    assert_refuses 3 'lie in one plane' cloudmesh -m algebraic --shape sphere flat.obj
 }
 
 @test "survey coordinates keep their precision" {

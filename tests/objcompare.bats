@@ -29,9 +29,9 @@ sheet() {
 }
 
 @test "points are measured to faces, edges and corners, and to other points" {
-    objgen box >box
+    objgen box >cube
     for each in '0.2 0.3 1.5|0.5' '4 5 0|5' '2 3 3|3' '0 0.75 0|0.25'; do
-        assert_near "$(echo "v ${each%|*}" | objcompare --samples 9 box | column to_truth)" "${each#*|}" 1e-6
+        assert_near "$(echo "v ${each%|*}" | objcompare --samples 9 cube | column to_truth)" "${each#*|}" 1e-6
     done
     ball 500 >ball.obj
     assert_near "$(ball 500 'x *= 1.5; y *= 1.5; z *= 1.5' | objcompare ball.obj | column mean)" 0.5 1e-5

@@ -13,6 +13,8 @@ static const struct cli_option options[] = {
     { 'm', "method", "NAME", "how to find the surface", CLI_CHOICE(&settings.method, methods) },
     { 'c', "close", NULL, "make a watertight solid, with surface where there are no points",
       CLI_FLAG(&settings.closed) },
+    { 0, "largest", NULL, "keep only the connected piece that has most points",
+      CLI_FLAG(&settings.only_largest) },
     { 'n', "resolution", "CELLS",
       "along the longest side (default: to suit the points' spacing and noise)",
       CLI_INTEGER(&settings.resolution, 4, 2048) },

@@ -190,8 +190,8 @@ bool box_tree_nearest_within(const struct box_tree *tree, const float point[3], 
     enum { ROOM = 128, RUN = 8 };
     struct walk walk = { 1, { 1 }, { 0 } };
     const float bound = reach * reach, at[3] = { point[0], point[1], point[2] };
-    float squared[ROOM];
-    uint32_t index[ROOM];
+    float squared[ROOM] = { 0 };
+    uint32_t index[ROOM] = { 0 };
     int count = 0;
     for (size_t range[2]; next_leaf(tree, &walk, at, bound, range);) {
         if (count + range[1] - range[0] > ROOM)

@@ -90,19 +90,45 @@ static void average_rows(float (*to)[3], size_t cells, const float (*from)[3], s
     free(sums);
 }
 
-struct mesh cloud_thin(const struct mesh *cloud, double cell, float **counts)
+/* Numbers the cubes in order of appearance, and returns how many hold points. Where there are few
+ * cubes in all, a table of them is quicker than hashing. */
+static size_t number_cubes(const struct mesh *cloud, double cell, uint32_t *cell_of)
 {
+    const double shift = 0.37; /* keeps round coordinates off the walls */
+    double sides[3], cubes = 1;
+    for (int i = 0; i < 3; i++)
+        cubes *= sides[i] = floor(((double)cloud->high[i] - cloud->low[i]) / cell + shift) + 1;
+    uint32_t *table =
+        cubes < 16.0 * (double)cloud->vertex_count ? xcalloc((size_t)cubes, sizeof *table) : NULL;
+    uint32_t used = 0;
     struct point_index index = { 0 };
-    size_t count = cloud->vertex_count;
-    uint32_t *cell_of = xcalloc(count, sizeof *cell_of);
-    for (size_t v = 0; v < count; v++) {
+    for (size_t v = 0; v < cloud->vertex_count; v++) {
         double place[3];
         for (int i = 0; i < 3; i++)
-            place[i] = floor(((double)cloud->positions[v][i] - cloud->low[i]) / cell + 0.37);
-        cell_of[v] = point_index_add(&index, place);
+            place[i] = ((double)cloud->positions[v][i] - cloud->low[i]) / cell + shift;
+        if (table) {
+            uint32_t *slot = &table[((int64_t)place[2] * (int64_t)sides[1] + (int64_t)place[1]) *
+                                        (int64_t)sides[0] +
+                                    (int64_t)place[0]];
+            used += !*slot;
+            *slot = *slot ? *slot : used;
+            cell_of[v] = *slot - 1;
+        } else {
+            cell_of[v] = point_index_add(
+                &index, (double[]){ floor(place[0]), floor(place[1]), floor(place[2]) });
+        }
     }
-    size_t cells = index.points.count;
+    size_t count = table ? used : index.points.count;
     point_index_free(&index);
+    free(table);
+    return count;
+}
+
+struct mesh cloud_thin(const struct mesh *cloud, double cell, float **counts)
+{
+    size_t count = cloud->vertex_count;
+    uint32_t *cell_of = xcalloc(count, sizeof *cell_of);
+    size_t cells = number_cubes(cloud, cell, cell_of);
     struct mesh thin = cloud_like(cloud, cells, cloud->normals.count);
     uint32_t *tally = xcalloc(cells, sizeof *tally);
     float *members = xcalloc(cells, sizeof *members);
@@ -181,6 +207,21 @@ struct plane_fit fit_plane(const float (*points)[3], const uint32_t *indices, si
     return fit;
 }
 
+/* One very distant point makes any cloud look like a line, so random handfuls must agree. */
+static bool is_collinear(const struct mesh *cloud)
+{
+    struct plane_fit all = fit_plane(cloud->positions, NULL, cloud->vertex_count);
+    bool collinear = all.variances[1] < 3e-8 * all.variances[2];
+    for (uint64_t trial = 0; trial < 8 && collinear; trial++) {
+        uint32_t handful[32];
+        for (int i = 0; i < COUNT(handful); i++)
+            handful[i] = (uint32_t)(random_bits(random_key(0, trial), i) % cloud->vertex_count);
+        struct plane_fit fit = fit_plane(cloud->positions, handful, COUNT(handful));
+        collinear = fit.variances[1] <= 1e-4 * fit.variances[2];
+    }
+    return collinear;
+}
+
 void cloud_require_surface(const struct mesh *cloud, const char *name, size_t least)
 {
     size_t count = cloud->vertex_count;
@@ -190,7 +231,6 @@ void cloud_require_surface(const struct mesh *cloud, const char *name, size_t le
         fail_at(name, 0, "all %zu points coincide, so they describe no surface", count);
     if (mesh_size(cloud) > 1e15 || mesh_size(cloud) < 1e-12)
         fail_at(name, 0, "the points must span from 1e-12 to 1e15; scale them with objxform");
-    struct plane_fit fit = fit_plane(cloud->positions, NULL, count);
-    if (fit.variances[1] < 3e-8 * fit.variances[2])
+    if (is_collinear(cloud))
         fail_at(name, 0, "all %zu points are collinear, so they describe no surface", count);
 }

@@ -228,7 +228,8 @@ struct mesh algebraic_surface(const struct surface_job *job, struct fitted_quadr
     struct surface_settings settings = *job->settings;
     framed.settings = &settings;
     settings.resolution = settings.resolution ? settings.resolution : 96;
-    settings.closed = false; /* no room is needed beyond the bounds */
+    settings.closed = false; /* caps stay near the bounds */
+    framed.survey.spacing *= job->settings->closed ? 0 : 1;
     double center[3], radii[3], size = sqrtf(squared_distance(job->bounds.low, job->bounds.high));
     bool is_whole = job->settings->closed && ellipsoid_extent(&field.quadric, center, radii) &&
                     dot3(radii, radii) < 100 * size * size;

@@ -185,6 +185,15 @@ static bool repair_edges(struct carving *work)
     return changed;
 }
 
+/* The tetrahedra of a flat sheet are slivers, and their skin is no answer. */
+static void require_solid(const struct mesh *surface, double spacing)
+{
+    double area, volume;
+    mesh_measure(surface, &area, &volume);
+    if (!(fabs(volume) > 0.05 * spacing * area))
+        fail_no_answer("the points enclose no volume; leave out --close, or use --method poisson");
+}
+
 struct mesh delaunay_surface(const struct surface_job *job)
 {
     struct carving work = { .job = job };
@@ -213,9 +222,12 @@ struct mesh delaunay_surface(const struct surface_job *job)
     memset(surface.origin, 0, sizeof surface.origin);
     mesh_drop_unused_vertices(&surface);
     mesh_find_bounds(&surface);
+    if (job->settings->closed)
+        require_solid(&surface, job->survey.spacing);
     void *blocks[] = { work.spacings, work.sites,    work.cells,      work.votes,
                        work.inside,   work.repaired, work.faces.items };
     for (int i = 0; i < COUNT(blocks); i++)
         free(blocks[i]);
+    finish_surface(job, &surface, 0);
     return surface;
 }

@@ -164,6 +164,8 @@ static void turn_outwards(struct mesh *cloud, const struct cloud_survey *survey,
             *LIST_ADD(pieces) = (struct piece){ 0 };
         struct piece *piece = &pieces.items[piece_of[v]];
         set_normal(cloud, survey, v, groups->flipped[v]);
+        if (survey_is_stray(survey, v, GROSS_SIGMAS))
+            continue;
         piece->count++;
         for (int i = 0; i < 3; i++) {
             piece->center[i] += (cloud->positions[v][i] - piece->center[i]) / piece->count;
@@ -171,6 +173,8 @@ static void turn_outwards(struct mesh *cloud, const struct cloud_survey *survey,
         }
     }
     for (int v = 0; v < groups->count; v++) {
+        if (survey_is_stray(survey, v, GROSS_SIGMAS))
+            continue;
         struct piece *piece = &pieces.items[piece_of[v]];
         double out[3];
         for (int i = 0; i < 3; i++) {

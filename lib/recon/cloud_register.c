@@ -41,7 +41,7 @@ static struct scan prepare_scan(const struct mesh *cloud, const char *name)
     if (!(survey.spacing > 0))
         fail_at(name, 0, "the points lie in coincident heaps or collinear runs, not on a surface");
     orient_normals(&scan.points, &survey, NULL);
-    survey_drop_strays(&scan.points, &survey, 5);
+    survey_drop_strays(&scan.points, &survey, GROSS_SIGMAS);
     scan.area = pow(survey.spacing, 2) * (double)cloud->vertex_count;
     scan.spacing = fmax(survey.spacing, sqrt(scan.area / KEPT_POINTS));
     scan.noise = survey.noise;

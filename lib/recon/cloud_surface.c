@@ -19,7 +19,8 @@ struct iso_grid surface_grid(const struct surface_job *job, double cell)
     }
     cell = job->settings->resolution ? longest / job->settings->resolution
                                      : CLAMP(cell, longest / MOST_CELLS_A_SIDE, longest / 24);
-    double margin = 3 * cell + (job->settings->closed ? 0.15 * longest : 0);
+    double margin =
+        3 * cell + 3 * job->survey.spacing + (job->settings->closed ? 0.15 * longest : 0);
     for (int i = 0; i < 3; i++)
         volume *= sides[i] + 2 * margin;
     cell = fmax(cell, cbrt(volume / MOST_CELLS));
@@ -62,7 +63,7 @@ static void weigh_points(struct surface_job *job, const char *name)
     size_t kept = 0;
     job->areas = xcalloc(cloud->vertex_count, sizeof *job->areas);
     for (size_t v = 0; v < cloud->vertex_count; v++) {
-        if (survey_is_stray(survey, v, 5) || !(survey->patches[v].area > 0))
+        if (survey_is_stray(survey, v, GROSS_SIGMAS) || !(survey->patches[v].area > 0))
             continue;
         job->areas[v] = survey->patches[v].area;
         for (int i = 0; i < 3; i++) {
@@ -107,7 +108,7 @@ struct mesh surface_of_cloud(struct mesh *cloud, const char *name,
 {
     cloud_require_surface(cloud, name, LEAST_POINTS);
     progress_start();
-    struct surface_job job = { cloud, settings, survey_cloud(cloud, 0), .areas = NULL };
+    struct surface_job job = { cloud, settings, survey_and_sort_cloud(cloud), .areas = NULL };
     weigh_points(&job, name);
     progress_report(0.3);
     if (!cloud->normals.count || settings->fresh_normals)

@@ -12,7 +12,7 @@ struct surface_settings {
     int method, shape;
     int resolution;   /* cells along the longest side, or 0 to choose */
     double screening; /* or 0 to choose */
-    bool closed, fresh_normals;
+    bool closed, only_largest, fresh_normals;
 };
 
 /* xx yy zz xy xz yz x y z 1, of coordinates measured from `origin`. Negative inside. */
@@ -25,8 +25,8 @@ struct fitted_quadric {
 /* Its centre, and half its width along each axis. False unless it is an ellipsoid. */
 bool ellipsoid_extent(const struct fitted_quadric *quadric, double center[3], double radii[3]);
 
-/* Gives the cloud normals if it has none. `quadric` is filled by the algebraic method.
- * `name` is for messages. */
+/* Reorders the cloud, and gives it normals if it has none. `quadric` is filled by the algebraic
+ * method. `name` is for messages. */
 struct mesh surface_of_cloud(struct mesh *cloud, const char *name,
                              const struct surface_settings *settings,
                              struct fitted_quadric *quadric);
@@ -53,7 +53,8 @@ double surface_screening(const struct surface_job *job, const struct iso_grid *g
 struct mesh surface_points(const struct surface_job *job);
 
 /* Removes what lies far from the points, unless the surface is to be closed, and specks. Then gives
- * it the points' colours. `slack` is how far the method may rightly stand off from them. */
+ * it the points' colours, if it has none. `slack` is how far the method may rightly stand off from
+ * them. */
 void finish_surface(const struct surface_job *job, struct mesh *surface, double slack);
 
 struct mesh rbf_surface(const struct surface_job *job, const struct iso_grid *grid);

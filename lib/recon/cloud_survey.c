@@ -122,12 +122,13 @@ static float median_field(const struct cloud_survey *survey, size_t offset)
     return (float)quantile_of(values, count, 0.5);
 }
 
-struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors)
+static struct cloud_survey survey_with_tree(const struct mesh *cloud, struct box_tree tree,
+                                            int neighbors)
 {
     size_t count = cloud->vertex_count;
     struct cloud_survey survey = { .patches = xcalloc(count, sizeof *survey.patches),
                                    .links = xcalloc(count, sizeof *survey.links),
-                                   .tree = box_tree_new(cloud->positions, count, LEAF) };
+                                   .tree = tree };
     struct surveying job = { cloud, &survey, .wanted = (int)CLAMP(count / 12, 6, NEIGHBORS) };
     if (neighbors) {
         neighbors = (int)MIN((size_t)neighbors, count);
@@ -145,6 +146,31 @@ struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors)
     return survey;
 }
 
+struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors)
+{
+    return survey_with_tree(cloud, box_tree_new(cloud->positions, cloud->vertex_count, LEAF),
+                            neighbors);
+}
+
+struct cloud_survey survey_and_sort_cloud(struct mesh *cloud)
+{
+    struct box_tree tree = box_tree_new(cloud->positions, cloud->vertex_count, LEAF);
+    float(*arrays[])[3] = { cloud->positions, cloud->colors,
+                            cloud->normals.count ? (void *)cloud->normals.values : NULL };
+    float(*former)[3] = xcalloc(tree.count, sizeof *former);
+    for (int a = 0; a < COUNT(arrays); a++) {
+        if (a > 0 && !arrays[a])
+            continue;
+        memcpy(former, arrays[a], tree.count * sizeof *former);
+        for (size_t v = 0; v < tree.count; v++)
+            memcpy(arrays[a][v], former[tree.items[v].index], sizeof *former);
+    }
+    free(former);
+    for (size_t v = 0; v < tree.count; v++)
+        tree.items[v].index = (uint32_t)v;
+    return survey_with_tree(cloud, tree, 0);
+}
+
 void survey_free(struct cloud_survey *survey)
 {
     free(survey->patches);
@@ -156,7 +182,7 @@ bool survey_is_stray(const struct cloud_survey *survey, size_t point, double sig
 {
     const struct point_patch *patch = &survey->patches[point];
     const struct point_patch *witness = &survey->patches[patch->witness];
-    double spread = fmax(fmax(survey->noise, witness->thickness), 0.08 * witness->radius);
+    double spread = fmax(fmaxf(survey->noise, witness->thickness), 0.08 * witness->radius);
     return patch->offset > sigmas * spread ||
            patch->radius > (1.5 + sigmas / 4) * fmaxf(witness->radius, survey->radius) ||
            (patch->radius > (1 + sigmas / 4) * survey->radius &&

@@ -27,7 +27,13 @@ struct cloud_survey {
 
 /* `neighbors` is how many points each plane should span, or 0 to choose by the noise. */
 struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors);
+
+/* First puts the positions, normals and colours in an order that keeps neighbours in the cache. */
+struct cloud_survey survey_and_sort_cloud(struct mesh *cloud);
 void survey_free(struct cloud_survey *survey);
+
+/* For steps that must not be misled by outliers, but need not remove them all. */
+enum { GROSS_SIGMAS = 5 };
 
 /* Whether a point lies off its neighbours' surface by this many of their standard deviations,
  * or alone, or in a thin haze. */
