@@ -31,13 +31,29 @@ static void *checked(void *block, size_t bytes)
     return block;
 }
 
+/* Page faults can take a third of a short run that fills many buffers of about a megabyte. As
+ * such buffers add up, a block of huge pages is freed to the heap, and they are cut from that. */
+static void prepare_heap(size_t bytes)
+{
+    enum { LEAST = 200000, INTERVAL = 8 << 20, BLOCK = 30 << 20 };
+    static size_t seen = INTERVAL - 1; /* so that the first one counts */
+    if (bytes < LEAST || bytes >= 2 * (size_t)HUGE_PAGE)
+        return;
+    size_t before = __atomic_fetch_add(&seen, bytes, __ATOMIC_RELAXED);
+    void *block = (before + bytes) / INTERVAL != before / INTERVAL ? malloc(BLOCK) : NULL;
+    if (block)
+        free(checked(block, BLOCK));
+}
+
 void *xmalloc(size_t bytes)
 {
+    prepare_heap(bytes);
     return checked(malloc(MAX(bytes, 1)), bytes);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
+    prepare_heap(count * size);
     return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);
 }
 

@@ -1,7 +1,6 @@
 #include "flow/frame.h"
 
 #include "base/fail.h"
-#include "base/huge_heap.h"
 #include "feature/gray.h"
 #include "feature/gray_levels.h"
 #include "filter/smooth.h"
@@ -40,7 +39,6 @@ static struct flow_frame begin_frame(const struct source *picture)
     if ((int64_t)info.width * info.height > MAX_FLOW_PIXELS)
         fail_at(image_name(&info), 0, "%dx%d is past flow's limit of 2^28 pixels", info.width,
                 info.height);
-    expect_buffers((size_t)info.width * info.height * sizeof(float));
     struct flow_frame frame = { .channels = 1 };
     if (picture->info.type != SAMPLE_FLOAT)
         frame.least_contrast = 12.0F / (float)MAX(picture->info.maxval, UINT8_MAX);

@@ -1,7 +1,6 @@
 #include "recon/depth_cloud.h"
 
 #include "base/fail.h"
-#include "base/huge_heap.h"
 #include "base/threads.h"
 #include "color/convert.h"
 #include "image/samples.h"
@@ -278,7 +277,6 @@ void depth_cloud_add(struct depth_cloud *cloud, struct source *depths, struct so
                           .columns = divide_up(depths->info.width, cloud->step),
                           .rows = divide_up(depths->info.height, cloud->step),
                           .least_cosine = cos(cloud->max_angle * M_PI / 180) };
-    expect_buffers((size_t)it.columns * it.rows * sizeof(float));
     source_load(depths);
     if (colors)
         source_load(colors);
