@@ -88,6 +88,40 @@ ALWAYS_INLINE struct edge_function edge_from(const struct screen_vertex *from,
                                    dx, dy };
 }
 
+/* A triangle's edges over the blocks that it may touch, and the plane of its nearness. */
+struct triangle_setup {
+    int64_t area;
+    struct block_range range;
+    struct edge_function edges[3];
+    double start, slope_x, slope_y;
+};
+
+/* False if it covers no sample within the limit. */
+ALWAYS_INLINE bool set_up_triangle(struct triangle_setup *out, const struct tile *tile,
+                                   struct pixel_box limit, const struct screen_vertex *a,
+                                   const struct screen_vertex *b, const struct screen_vertex *c)
+{
+    int64_t area = out->area = screen_area(a, b, c);
+    struct pixel_box box = pixels_sampling(triangle_extent(a, b, c), tile->pattern, limit);
+    if (area == 0 || is_empty(box))
+        return false;
+    struct block_range range = out->range = blocks_under(tile, box);
+    struct edge_function *edges = out->edges;
+    int32_t flip = (int32_t)(area >> 63);
+    edges[0] = edge_from(b, c, flip, range);
+    edges[1] = edge_from(c, a, flip, range);
+    edges[2] = edge_from(a, b, flip, range);
+
+    /* An edge function over the area is the weight of the opposite corner. */
+    double per_area = 1 / fabs((double)area);
+    double to_b = (b->nearness - (double)a->nearness) * per_area,
+           to_c = (c->nearness - (double)a->nearness) * per_area;
+    out->start = a->nearness + to_b * (double)edges[1].value + to_c * (double)edges[2].value;
+    out->slope_x = to_b * edges[1].dx + to_c * edges[2].dx;
+    out->slope_y = to_b * edges[1].dy + to_c * edges[2].dy;
+    return true;
+}
+
 /* The blocks in row j of the range that a triangle may touch, and those that it surely fills. */
 ALWAYS_INLINE struct span blocks_in_row(const struct edge_function edges[3],
                                         struct block_range range, int j, struct span *inner)

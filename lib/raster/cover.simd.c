@@ -27,23 +27,13 @@ static void cover_triangle(const struct tile *shared, const struct screen_vertex
 {
     const struct tile copy = *shared, *tile = &copy;
     const struct sample_pattern *pattern = tile->pattern;
-    int64_t area = screen_area(a, b, c);
-    struct pixel_box box = pixels_sampling(triangle_extent(a, b, c), pattern, tile->box);
-    if (area == 0 || is_empty(box))
+    struct triangle_setup setup;
+    if (!set_up_triangle(&setup, tile, tile->box, a, b, c))
         return;
-    struct block_range range = blocks_under(tile, box);
-    int32_t flip = (int32_t)(area >> 63);
-    struct edge_function edges[3] = { edge_from(b, c, flip, range), edge_from(c, a, flip, range),
-                                      edge_from(a, b, flip, range) };
-
-    /* An edge function over the area is the weight of the opposite corner. */
-    double per_area = 1 / fabs((double)area);
-    double to_b = (b->nearness - (double)a->nearness) * per_area,
-           to_c = (c->nearness - (double)a->nearness) * per_area;
-    float start =
-        (float)(a->nearness + to_b * (double)edges[1].value + to_c * (double)edges[2].value);
-    float slope_x = (float)(to_b * edges[1].dx + to_c * edges[2].dx),
-          slope_y = (float)(to_b * edges[1].dy + to_c * edges[2].dy);
+    const struct block_range range = setup.range;
+    const struct edge_function *edges = setup.edges;
+    float start = (float)setup.start, slope_x = (float)setup.slope_x,
+          slope_y = (float)setup.slope_y;
 
     vint within[3];
     UNROLLED_FOR (int e = 0; e < 3; e++)

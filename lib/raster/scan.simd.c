@@ -104,20 +104,13 @@ static void scan_triangle(struct scan *scan, const struct screen_vertex *a,
 {
     const struct tile *tile = scan->tile;
     struct patch *patch = &scan->patch;
-    int64_t area = screen_area(a, b, c);
-    struct pixel_box box = pixels_sampling(triangle_extent(a, b, c), tile->pattern, scan->limit);
-    if (area == 0 || is_empty(box))
+    struct triangle_setup setup;
+    if (!set_up_triangle(&setup, tile, scan->limit, a, b, c))
         return;
-    struct block_range range = blocks_under(tile, box);
-    int32_t flip = (int32_t)(area >> 63);
-    struct edge_function edges[3] = { edge_from(b, c, flip, range), edge_from(c, a, flip, range),
-                                      edge_from(a, b, flip, range) };
-    double per_area = 1 / fabs((double)area);
-    double to_b = (b->nearness - (double)a->nearness) * per_area,
-           to_c = (c->nearness - (double)a->nearness) * per_area;
-    double slope_x = to_b * edges[1].dx + to_c * edges[2].dx,
-           slope_y = to_b * edges[1].dy + to_c * edges[2].dy;
-    patch->is_back = patch->draw->kind == TRIANGLES && (area > 0) != patch->draw->flipped;
+    const struct block_range range = setup.range;
+    const struct edge_function *edges = setup.edges;
+    double slope_x = setup.slope_x, slope_y = setup.slope_y;
+    patch->is_back = patch->draw->kind == TRIANGLES && (setup.area > 0) != patch->draw->flipped;
     int samples = tile->pattern->count;
     for (int j = 0; j < range.down; j++) {
         struct span inner, outer = blocks_in_row(edges, range, j, &inner);
