@@ -91,6 +91,36 @@ assert_labels() {
     done
 }
 
+@test "threshold looks past a plain margin round a photo" {
+    local spots='((x % 32 - 16) ^ 2 + (y % 32 - 16) ^ 2 < 90)'
+    draw_gray 160 96 "50 + 0.4 * x + 90 * $spots" | imgnoise --sigma 0.01 >photo.pgm
+    imgseg -m threshold photo.pgm >bare.pgm
+    assert_equal "$(count_objects bare.pgm)" 15
+    for sides in '-left 9 -right 20 -top 2 -bottom 14' '-top 24 -bottom 24' '-left 12'; do
+        for color in -white -black; do
+            # shellcheck disable=SC2086
+            assert_labels <(pnmpad -black $sides bare.pgm) \
+                <(pnmpad $color $sides photo.pgm | imgseg -m threshold) 0
+        done
+    done
+    pnmpad -white -width 180 -height 116 photo.pgm | pnmpad -black -width 186 -height 122 >twice.pgm
+    assert_equal "$(imgseg -m threshold twice.pgm | count_objects)" 15
+    pnmpad -white -width 180 -height 116 photo.pgm | pnmsmooth -quiet >soft.pgm
+    assert_equal "$(imgseg -m threshold soft.pgm | count_objects)" 15
+}
+
+@test "threshold takes no plain background for a margin" {
+    local card='(x > 9 && x < 86 && y > 9 && y < 62)'
+    for shape in "$card" "($card - $(disc 45 36 12))" "($card && x % 26 != 9)"; do
+        draw_gray 96 72 "255 * $shape" >truth.pgm
+        draw_gray 96 72 "40 + 150 * $shape" >clean.pgm
+        assert_labels truth.pgm <(imgseg -m threshold clean.pgm) 0
+        assert_labels truth.pgm <(imgnoise --sigma 0.01 clean.pgm | imgseg -m threshold) 0
+    done
+    draw_gray 96 72 "180 * $card + 60 * $(disc 45 36 12)" | imgseg -m threshold >out.pgm
+    assert_labels <(draw_gray 96 72 "255 * $card") out.pgm 0
+}
+
 @test "threshold copes with heavy noise, finds nothing in noise alone, and keeps real holes" {
     imgnoise -q --sigma 0.15 two.ppm | imgseg -m threshold >out.pgm
     assert_equal "$(count_objects out.pgm)" 2

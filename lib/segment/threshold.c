@@ -1,11 +1,13 @@
 /* Thresholds: a given level, Otsu's classes, or whatever stands out from the backdrop. */
 #include "color/palette.h"
+#include "filter/crop.h"
 #include "segment/backdrop.h"
 #include "segment/components.h"
+#include "segment/margin.h"
 
 #define FAINTEST_OBJECT (3 / 255.0F)
 #define QUIETING_SIGMA 1.5
-enum { LEAST_RAGGED_AREA = 150 };
+enum { LEAST_RAGGED_AREA = 150, MOST_NESTED_MARGINS = 3 };
 
 struct classes {
     struct feature_image image;
@@ -201,11 +203,8 @@ static struct backdrop backdrop_for(const struct segment_job *job)
     return backdrop_fit(&image, job->objects);
 }
 
-struct source *segment_threshold(struct segment_job *job)
+static struct source *standing_out(struct segment_job *job)
 {
-    if (!isnan(job->threshold) || job->classes || job->lighting == LIGHTING_EVEN)
-        return by_level(job);
-    source_keep(job->picture);
     struct backdrop backdrop = backdrop_for(job);
     if (isnan(job->sigma) && backdrop.threshold < 3.5F * backdrop.noise) {
         job->sigma = QUIETING_SIGMA;
@@ -232,4 +231,29 @@ struct source *segment_threshold(struct segment_job *job)
             tidy(&mask, &parts, &backdrop, 0, job->min_area);
     }
     return runs_image(&mask, KIND_MASK);
+}
+
+/* A margin would pass for the backdrop, so the photo in it is read alone. If that shows nothing,
+ * it was itself the object. */
+static struct source *within_margins(struct segment_job job, int most)
+{
+    source_keep(job.picture);
+    struct margin margin = most ? find_margin(job.picture) : (struct margin){ 0 };
+    if (margin.sides) {
+        struct box box = margin.inside;
+        struct segment_job inner = job;
+        inner.picture = crop(job.picture, box.x, box.y, box.width, box.height, EDGE_CLAMP, NULL);
+        struct runs mask = runs_of(within_margins(inner, most - 1), NULL, NULL);
+        if (margin_holds_objects(&margin, &mask))
+            return crop(runs_image(&mask, KIND_MASK), -box.x, -box.y, job.picture->info.width,
+                        job.picture->info.height, EDGE_ZERO, NULL);
+    }
+    return standing_out(&job);
+}
+
+struct source *segment_threshold(struct segment_job *job)
+{
+    if (!isnan(job->threshold) || job->classes || job->lighting == LIGHTING_EVEN)
+        return by_level(job);
+    return within_margins(*job, MOST_NESTED_MARGINS);
 }
