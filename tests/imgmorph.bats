@@ -30,6 +30,24 @@ row() {
     done
 }
 
+@test "a very wide disc in grey stays near the circle, at the border too" {
+    for place in '125 120 101' '3 230 187' '240 9 260'; do
+        read -r x y radius <<<"$place"
+        draw_gray 250 240 "(x == $x && y == $y) * 99" | imgmorph --op dilate -s disc -r "$radius" |
+            samples | tr ' ' '\n' | awk -v x="$x" -v y="$y" -v r="$radius" '
+            { past = sqrt(((NR - 1) % 250 - x) ^ 2 + (int((NR - 1) / 250) - y) ^ 2) - r }
+            ($1 == 99 ? past : -past) > 1 + r / 100 { wrong++ }
+            END { exit wrong || NR != 250 * 240 }'
+    done
+}
+
+@test "opening by a very wide disc brightens nothing, though its erosion is black and white" {
+    draw_gray 240 240 "x + y ? 255 * $(disc 120 120 112) : 9" >in.pgm
+    imgmorph --op open -s disc -r 110 in.pgm >out.pgm
+    assert_equal "$(value_at 120 120 <out.pgm)" 255
+    assert_equal "$(largest_difference <(pamarith -maximum in.pgm out.pgm) in.pgm)" 0
+}
+
 @test "labels shrink from each other and grow only into the background" {
     export KIND=labels
     assert_equal "$(row 1 1 1 5 5 5 0 | imgmorph --op erode | samples)" '1 1 0 0 5 0 0'

@@ -1,4 +1,4 @@
-/* Shapes are built from lines. Down a column or a diagonal a line costs three comparisons at any
+/* Shapes are built from lines. Down a column or at a slant a line costs three comparisons at any
  * length, by van Herk's method; along a row, windows double, which is quicker in vectors. */
 #include "filter/crop.h"
 #include "segment/morphology.h"
@@ -7,9 +7,10 @@
 
 struct line {
     bool greatest;
-    int down;   /* radius in rows */
-    int slant;  /* columns moved for each row: -1, 0 or 1 */
+    int down;   /* radius in steps */
+    int slant;  /* columns moved for each step */
     int across; /* radius of a further line along the row */
+    int period; /* rows moved for each step */
 };
 
 static void combine(const struct source *self, uint8_t *out, const uint8_t *a, const uint8_t *b,
@@ -54,48 +55,57 @@ static void combine_shifted(const struct source *self, uint8_t *out, const uint8
 
 /* Each window of a block holds its pivot row, so it is a run up to the pivot and a run on from it.
  * Slanted lines are right only away from the border. */
+static void line_block(const struct source *self, int top, int end, uint8_t *padded,
+                       uint8_t *const *buffers)
+{
+    const struct line *line = self->state;
+    int radius = line->down, slant = line->slant, period = line->period;
+    int reach = radius * period, pivot = top + reach;
+    const uint8_t *run = source_edge_row(self->input, pivot, EDGE_CLAMP);
+    for (int y = pivot, i = 0; y >= top - reach; y -= period, i++) {
+        const uint8_t *row = source_edge_row(self->input, y, EDGE_CLAMP);
+        uint8_t *out = y + reach < end ? self->row[y + reach] : buffers[i & 1];
+        combine_shifted(self, out, row, run, i ? slant : 0);
+        run = out;
+    }
+    run = source_edge_row(self->input, pivot, EDGE_CLAMP);
+    for (int y = top, i = 0; y < end; y += period, i++) {
+        const uint8_t *row = source_edge_row(self->input, y + reach, EDGE_CLAMP);
+        combine_shifted(self, buffers[i & 1], row, run, i ? -slant : 0);
+        run = buffers[i & 1];
+        uint8_t *out = self->row[y];
+        if (slant)
+            edge_copy(padded, out, -slant * radius, self->info.width - slant * radius,
+                      self->info.width, pixel_bytes(self), EDGE_CLAMP);
+        combine_shifted(self, out, slant ? padded : out, run, slant * radius);
+        if (line->across)
+            sweep_row(self, out, padded, line->across);
+    }
+}
+
 static void line_band(const struct source *self, struct span rows)
 {
     const struct line *line = self->state;
-    int radius = line->down, slant = line->slant;
+    int block = (2 * line->down + 1) * line->period;
     size_t bytes = row_bytes(&self->info);
     uint8_t *padded = scratch_alloc(bytes + 2 * line->across * pixel_bytes(self));
     uint8_t *buffers[] = { scratch_alloc(bytes), scratch_alloc(bytes) };
-    for (int top = rows.begin; top < rows.end; top += 2 * radius + 1) {
-        int pivot = top + radius, end = MIN(top + 2 * radius + 1, rows.end);
-        const uint8_t *run = source_edge_row(self->input, pivot, EDGE_CLAMP);
-        for (int y = pivot; y >= top - radius; y--) {
-            const uint8_t *row = source_edge_row(self->input, y, EDGE_CLAMP);
-            uint8_t *out = y + radius < end ? self->row[y + radius] : buffers[y & 1];
-            combine_shifted(self, out, row, run, y == pivot ? 0 : slant);
-            run = out;
-        }
-        run = source_edge_row(self->input, pivot, EDGE_CLAMP);
-        for (int y = top; y < end; y++) {
-            const uint8_t *row = source_edge_row(self->input, y + radius, EDGE_CLAMP);
-            combine_shifted(self, buffers[y & 1], row, run, y == top ? 0 : -slant);
-            run = buffers[y & 1];
-            uint8_t *out = self->row[y];
-            if (slant)
-                edge_copy(padded, out, -slant * radius, self->info.width - slant * radius,
-                          self->info.width, pixel_bytes(self), EDGE_CLAMP);
-            combine_shifted(self, out, slant ? padded : out, run, slant * radius);
-            if (line->across)
-                sweep_row(self, out, padded, line->across);
-        }
-    }
+    for (int top = rows.begin; top < rows.end; top += block)
+        for (int y = top; y < MIN(top + line->period, rows.end); y++)
+            line_block(self, y, MIN(top + block, rows.end), padded, buffers);
 }
 
 static struct source *line_filter(struct source *in, struct line line)
 {
     line.down = MIN(line.down, in->info.height);
     line.across = MIN(line.across, in->info.width);
-    int block = 2 * line.down + 1, least = (int)MAX((256 << 10) / row_bytes(&in->info), 1);
+    int block = (2 * line.down + 1) * line.period,
+        least = (int)MAX((256 << 10) / row_bytes(&in->info), 1);
     return source_new(&(struct stage){ .info = in->info,
                                        .input = in,
                                        .run = line_band,
                                        .state = FRAME_COPY(line),
-                                       .margin = line.down,
+                                       .margin = line.down * line.period,
                                        .band_rows = round_up(least, block) });
 }
 
@@ -124,11 +134,48 @@ static void disc_band(const struct source *self, struct span rows)
     }
 }
 
+/* A square of radius `square`, swept along each of the lines and their mirror images. */
+static struct source *polygon_filter(struct source *in, bool greatest, int square,
+                                     const struct line *lines, int count)
+{
+    int width = in->info.width, height = in->info.height, rim = 0;
+    for (int i = 0; i < count; i++)
+        rim += 2 * lines[i].down * lines[i].period;
+    in = crop(in, -rim, -rim, width + 2 * rim, height + 2 * rim, EDGE_CLAMP, NULL);
+    in = line_filter(in, (struct line){ greatest, square, 0, square, 1 });
+    for (int i = 0; i < 2 * count; i++) {
+        struct line line = lines[i / 2];
+        line.slant *= i % 2 ? 1 : -1;
+        in = line.down ? line_filter(in, line) : in;
+    }
+    return crop(in, rim, rim, width, height, EDGE_CLAMP, NULL);
+}
+
+/* 24 sides, whose middles lie as far inside the circle as their corners lie outside. Each length
+ * makes up for the rounding of those before it. */
+static struct source *near_disc_filter(struct source *in, bool greatest, int radius)
+{
+    double inner = 0.9935 * radius;
+    int thirds = (int)lrint(0.0369 * inner), halves = (int)lrint(0.0891 * inner) - thirds;
+    int diagonal = (int)lrint((1 - M_SQRT1_2) * inner) - 2 * (thirds + halves);
+    struct line lines[] = { { greatest, diagonal, 1, 0, 1 },
+                            { greatest, halves, 2, 0, 1 },
+                            { greatest, halves, 1, 0, 2 },
+                            { greatest, thirds, 3, 0, 1 },
+                            { greatest, thirds, 1, 0, 3 } };
+    int square = (int)lrint(inner) - 2 * diagonal - 6 * halves - 8 * thirds;
+    return polygon_filter(in, greatest, square, lines, sizeof lines / sizeof *lines);
+}
+
 struct source *extreme_filter(struct source *in, bool greatest, enum morph_shape shape, int radius)
 {
     int width = in->info.width, height = in->info.height;
+    if (shape == MORPH_DISC && radius >= hypot(width, height))
+        shape = MORPH_SQUARE; /* either covers the image */
+    if (shape == MORPH_DISC && MIN(radius, height) > LARGEST_EXACT_DISC)
+        return near_disc_filter(in, greatest, radius);
     if (shape == MORPH_DISC) {
-        struct line disc = { greatest, radius, 0, 0 };
+        struct line disc = { .greatest = greatest, .down = radius };
         return source_new(&(struct stage){ .info = in->info,
                                            .input = in,
                                            .run = disc_band,
@@ -139,12 +186,6 @@ struct source *extreme_filter(struct source *in, bool greatest, enum morph_shape
     /* Diagonals alone would reach only every other pixel, so some square is always left. */
     radius = MIN(radius, width + height);
     int diagonal = shape == MORPH_OCTAGON ? MIN((int)(0.293 * radius + 0.5), (radius - 1) / 2) : 0;
-    if (!diagonal)
-        return line_filter(in, (struct line){ greatest, radius, 0, radius });
-    int rim = 2 * diagonal;
-    in = crop(in, -rim, -rim, width + 2 * rim, height + 2 * rim, EDGE_CLAMP, NULL);
-    in = line_filter(in, (struct line){ greatest, radius - rim, 0, radius - rim });
-    for (int slant = -1; slant <= 1; slant += 2)
-        in = line_filter(in, (struct line){ greatest, diagonal, slant, 0 });
-    return crop(in, rim, rim, width, height, EDGE_CLAMP, NULL);
+    return polygon_filter(in, greatest, radius - 2 * diagonal,
+                          &(struct line){ greatest, diagonal, 1, 0, 1 }, 1);
 }

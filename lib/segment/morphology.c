@@ -13,6 +13,7 @@ struct request {
     enum morph_op op;
     enum morph_shape shape;
     int radius;
+    bool by_distance; /* chosen once, so that both steps use the same shape */
 };
 
 static void restore_unknowns(const struct source *self, struct span rows)
@@ -50,8 +51,7 @@ static bool is_black_and_white(struct source *in)
 
 static struct source *one_step(struct source *in, bool grow, const struct request *request)
 {
-    if (request->shape == MORPH_DISC && request->radius > LARGEST_CHORD_DISC &&
-        is_black_and_white(in))
+    if (request->by_distance)
         return offset_mask(in, request->radius, grow);
     struct source *out = extreme_filter(in, grow, request->shape, request->radius);
     return in->info.type == SAMPLE_FLOAT ? of_both(restore_unknowns, in, out) : out;
@@ -60,10 +60,12 @@ static struct source *one_step(struct source *in, bool grow, const struct reques
 static struct source *morph_values(struct source *in, int depth, const void *context)
 {
     (void)depth;
-    const struct request *request = context;
-    bool grow = request->op == MORPH_DILATE || request->op == MORPH_CLOSE;
-    in = one_step(in, grow, request);
-    return request->op >= MORPH_OPEN ? one_step(in, !grow, request) : in;
+    struct request request = *(const struct request *)context;
+    request.by_distance = request.shape == MORPH_DISC && request.radius > LARGEST_CHORD_DISC &&
+                          is_black_and_white(in);
+    bool grow = request.op == MORPH_DILATE || request.op == MORPH_CLOSE;
+    in = one_step(in, grow, &request);
+    return request.op >= MORPH_OPEN ? one_step(in, !grow, &request) : in;
 }
 
 ALWAYS_INLINE void select_row(const struct source *self, int y, bool equal, enum sample_type type)
@@ -106,7 +108,7 @@ static struct source *morph_labels(struct source *in, const struct request *requ
 
 struct source *morph(struct source *in, enum morph_op op, enum morph_shape shape, int radius)
 {
-    struct request request = { op, shape, radius };
+    struct request request = { op, shape, radius, false };
     if (radius == 0)
         return in;
     if (in->info.kind == KIND_LABELS && in->info.channels == 1)

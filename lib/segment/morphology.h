@@ -7,6 +7,7 @@
 enum morph_op { MORPH_ERODE, MORPH_DILATE, MORPH_OPEN, MORPH_CLOSE };
 enum morph_shape { MORPH_SQUARE, MORPH_OCTAGON, MORPH_DISC };
 enum { MAX_MORPH_RADIUS = 4000 };
+enum { LARGEST_EXACT_DISC = 100 }; /* past it, extreme_filter takes a polygon */
 
 /* On each channel. Labels shrink from each other too, and grow only into the background. */
 struct source *morph(struct source *in, enum morph_op op, enum morph_shape shape, int radius);
