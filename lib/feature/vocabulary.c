@@ -47,7 +47,7 @@ static struct buckets cluster(const struct node *node, int branches)
     uint32_t picks[BRANCHES * SAMPLES_FOR_A_BRANCH];
     struct selection samples = { node->all, picks,
                                  MIN(node->count, branches * SAMPLES_FOR_A_BRANCH) };
-    size_t length = 2 * (size_t)node->all->pairs, spacing = node->count / samples.count;
+    size_t length = 2 * (size_t)node->all->pairs, spacing = node->count / MAX(samples.count, 1);
     for (uint32_t i = 0; i < samples.count; i++)
         picks[i] = node->members[(size_t)i * node->count / samples.count +
                                  random_bits(node->key, i) % spacing];
