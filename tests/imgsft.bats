@@ -54,3 +54,11 @@ floor() {
     assert_near "$(column slant <plane.tsv)" 40 5
     assert_near "$(column tilt <plane.tsv)" 90 5
 }
+
+@test "a known texture whose squares would fill a patch still gives its depth" {
+    local squares='0.2 + 0.6 * ((sin(s * pi / 56) > 0) != (sin(t * pi / 56) > 0))'
+    imgcalc --size 640x480 "u = (x - 319.5) / 514.7; v = (y - 239.5) / 514.7;
+        z = 514.7 * 0.866 / (0.866 + 0.5 * v); s = u * z; t = v * z / 0.866; $squares" >floor.pgm
+    imgcalc --size 560x560 "s = x + 0.5; t = y + 0.5; $squares" >texture.pgm
+    assert_near "$(imgsft --fov 50 --texture texture.pgm -f tsv floor.pgm | column depth)" 514.7 40
+}

@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
     { 0, "neighbors", "N", "how many views each is compared with",
       CLI_INTEGER(&settings.sources, 1, MAX_MVS_SOURCES) },
     { 0, "min-views", "N", "how many depth maps must agree on a point; 1 checks nothing",
-      CLI_INTEGER(&settings.agreeing, 1, MAX_MVS_NEIGHBORS / 2) },
+      CLI_INTEGER(&settings.agreeing, 1, MAX_MVS_NEIGHBORS / 2.0) },
     { 0, "tolerance", "PIXELS", "how closely they must agree",
       CLI_REAL(&settings.tolerance, 0.01, 20) },
     { 0 }

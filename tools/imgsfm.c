@@ -75,7 +75,7 @@ static void read_views(struct sfm *sfm, const struct cli *cli)
         view->stated_focal = cli_given(&focal) ? focal : view->stated_focal;
         if (camera_path)
             take_known_lens(view, &known);
-        int prior = camera_list_find(&priors, name, stream.frame);
+        int prior = priors.list.items ? camera_list_find(&priors, name, stream.frame) : -1;
         view->has_prior = prior >= 0;
         if (view->has_prior)
             view->prior = priors.list.items[prior];

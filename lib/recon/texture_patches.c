@@ -16,7 +16,7 @@ static double score_patch(const void *context, const double *at)
 {
     const struct patch_fit *fit = context;
     double slant = hypot(at[LEAN_X], at[LEAN_Y]), scale = exp(at[LOG_SCALE]), map[2][2];
-    if (slant > 1.35)
+    if (slant > 1.35 || fabs(at[LOG_SCALE]) > LARGEST_LOG_SCALE)
         return -1;
     double stretch = slant > 0 ? (1 / cos(slant) - 1) / (slant * slant) : 0;
     for (int i = 0; i < 4; i++)

@@ -137,6 +137,8 @@ static double score_known(const void *context, const double *at)
     const struct texture_view *view = search->view;
     double size = exp(-at[LOG_SCALE]) / view->camera.K[1][1], normal[3], sum = 0, count = 1e-9;
     double cosine = size * cos(at[TURN]), sine = size * sin(at[TURN]), map[2][2];
+    if (fabs(at[LOG_SCALE]) > LARGEST_LOG_SCALE)
+        return -1;
     normal_of_lean(normal, at);
     for (int i = 0; i < view->patches.columns * view->patches.rows; i += search->stride) {
         const struct spectrum *patch = &view->patches.cells[i];
@@ -209,6 +211,8 @@ struct texture_plane fit_texture_plane(const struct texture_view *view)
     plane.score = climb_by_pattern(score, &search, starts->at, view->known ? 4 : 2, 0.01, 0.001);
     if (plane.score < LEAST_TEXTURE_SCORE)
         fail_no_answer("%s: no plane makes the texture alike throughout", view->name);
+    if (view->known && fabs(starts->at[LOG_SCALE]) > 0.95 * LARGEST_LOG_SCALE)
+        fail_no_answer("%s: the known texture fits at no size; try without --texture", view->name);
     normal_of_lean(plane.normal, starts->at);
     if (view->known)
         plane.depth = view->camera.K[1][1] * exp(starts->at[LOG_SCALE]) * view->known->unit /

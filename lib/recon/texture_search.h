@@ -9,6 +9,7 @@ enum { LEAN_X, LEAN_Y, LOG_SCALE, TURN, PARAMETERS };
 /* Where searches start: leans on rings 20 degrees apart, scales from 1/4 to 4, and turns. */
 enum { LEANS = 37, SCALES = 13, TURNS = 12 };
 #define SCALE_STEP 0.22
+#define LARGEST_LOG_SCALE 1.5 /* beyond it a ring misses the spectrum, and looks like any other */
 void lean_on_rings(double *at, int index);
 
 #define LEAST_TEXTURE_SCORE 0.15

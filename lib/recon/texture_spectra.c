@@ -24,20 +24,21 @@ static double fine_energy(const struct padded_plane *plane)
     return sum / count;
 }
 
-/* One octave finer than that peak, so that the texture lies well inside the ring. */
+/* One octave finer than that peak, so that the texture lies well inside the ring. But windows must
+ * be small beside the picture, unless the texture's period would then be most of one. */
 static int choose_level(const struct plane_pyramid *pyramid)
 {
+    double energies[MAX_PYRAMID_LEVELS];
+    for (int level = 1; level < pyramid->count; level++)
+        energies[level] = fine_energy(&pyramid->levels[level]);
     int best = 0;
-    double most = 0;
-    for (int level = 0; level + 1 < pyramid->count; level++) {
-        const struct padded_plane *plane = &pyramid->levels[level];
-        if (MIN(plane->width, plane->height) < 4 * SIDE)
-            break;
-        double energy = fine_energy(plane + 1);
-        if (energy > most) {
-            most = energy;
+    for (int level = 1; level + 1 < pyramid->count; level++) {
+        int side = MIN(pyramid->levels[level].width, pyramid->levels[level].height);
+        bool is_coarse = level + 2 < pyramid->count && best == level - 1 &&
+                         energies[level + 2] > 1.2 * energies[level + 1];
+        if (side >= 4 * SIDE ? energies[level + 1] > energies[best + 1]
+                             : side >= 3 * SIDE / 2 && is_coarse)
             best = level;
-        }
     }
     return best;
 }
@@ -132,7 +133,7 @@ struct spectra measure_spectra(struct source *picture, int most)
     if (MIN(info->width, info->height) < SIDE)
         fail_no_answer("%s: a texture needs at least %d pixels a side", image_name(info), SIDE);
     struct plane_pyramid pyramid =
-        plane_pyramid_build(padded_plane_load(picture), MAX_PYRAMID_LEVELS, SIDE);
+        plane_pyramid_build(padded_plane_load(picture), MAX_PYRAMID_LEVELS, SIDE / 4);
     int level = choose_level(&pyramid);
     struct survey survey = { .plane = &pyramid.levels[level],
                              .fft = fft_of_lines(SIDE, SIDE, FFT_FORWARD),

@@ -61,6 +61,7 @@ def photometric(bench: Bench) -> None:
 
 @case
 def shading(bench: Bench) -> None:
+    shapes: dict[str, dict[str, object]]
     shapes = {"ellipsoid": {"shape": "sphere", "scale": [1, 0.8, 0.5]},
               "torus": {"shape": "torus", "rotate": [65, 0, 0]},
               "lumpy ball": {"shape": "implicit",

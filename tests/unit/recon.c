@@ -45,8 +45,8 @@ static void check_vocabulary(void)
     for (int i = 0; i < ALL; i++) {
         pictures[i] = i / EACH;
         for (int k = 0; k < LENGTH; k++)
-            bytes[i][k] = (uint8_t)(i < ALL / 2 ? 200 * next_random()
-                                                : bytes[i - ALL / 2][k] + 20 * next_random());
+            bytes[i][k] = (uint8_t)(2 * i < ALL ? 200 * next_random()
+                                                : bytes[i - (ALL >> 1)][k] + 20 * next_random());
     }
     struct packed_descriptors packed = pack_bytes(*bytes, ALL, LENGTH);
     struct vocabulary vocabulary = vocabulary_learn(&packed, pictures, 2 * PLACES, 0);
