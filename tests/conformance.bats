@@ -39,6 +39,11 @@ each_row() {
     done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/${ROWS:-*}.tsv)
 }
 
+# For checks of code that all tools share: under the slow sanitizers a few tools stand for the rest.
+each_plumbing_row() {
+    if is_sanitized; then ROWS=${ROWS:-core} each_row "$@"; else each_row "$@"; fi
+}
+
 # invoke INPUT [OPTION]...: runs the row's command. AGAIN overrides what {again} names.
 invoke() {
     local words
@@ -109,7 +114,7 @@ routes() {
     unset AGAIN
 }
 @test "files, pipes and - give the same result" {
-    each_row routes
+    each_plumbing_row routes
 }
 
 streams() {
@@ -142,7 +147,7 @@ flushes() {
     wait $!
 }
 @test "a frame is flushed before the next is awaited" {
-    each_row flushes image
+    each_plumbing_row flushes image
 }
 
 depths() {
@@ -176,6 +181,7 @@ threads() {
 instruction_sets() {
     LIGHTPIPE_ISA=base invoke "$large" >baseline
     for isa in avx2 avx512; do
+        [[ $isa == avx2 ]] || grep -qw avx512bw /proc/cpuinfo || continue
         LIGHTPIPE_ISA=$isa invoke "$large" >out
         if [[ $writes == mesh ]]; then
             assert_near "$(objstat baseline out | awk -F '\t' '{ size[NR] = $4 > 0 ? $4 : $2 }
@@ -207,7 +213,7 @@ full_disk() {
     assert_equal "$(<kept)" precious
 }
 @test "a full disk is an error and loses nothing" {
-    each_row full_disk
+    each_plumbing_row full_disk
 }
 
 with_closed_pipe() {
@@ -219,7 +225,7 @@ closed_pipe() {
     assert_output ''
 }
 @test "a closed pipe ends a tool quietly" {
-    each_row closed_pipe
+    each_plumbing_row closed_pipe
 }
 
 killed() {
@@ -238,7 +244,7 @@ killed() {
     done
 }
 @test "a kill while writing -o leaves the old file" {
-    each_row killed image
+    each_plumbing_row killed image
 }
 
 odd_names() {
@@ -250,5 +256,5 @@ odd_names() {
     done
 }
 @test "odd file names work, and %s in -o is not a format" {
-    each_row odd_names
+    each_plumbing_row odd_names
 }

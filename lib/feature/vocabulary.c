@@ -44,7 +44,7 @@ static void move_centers(const struct packed_descriptors *centers, struct select
 /* Places in node->members, by their nearest centre. */
 static struct buckets cluster(const struct node *node, int branches)
 {
-    uint32_t picks[BRANCHES * SAMPLES_FOR_A_BRANCH];
+    uint32_t picks[BRANCHES * SAMPLES_FOR_A_BRANCH] = { 0 };
     struct selection samples = { node->all, picks,
                                  MIN(node->count, branches * SAMPLES_FOR_A_BRANCH) };
     size_t length = 2 * (size_t)node->all->pairs, spacing = node->count / MAX(samples.count, 1);

@@ -74,7 +74,7 @@ def shading(bench: Bench) -> None:
         save_scene(camera={"projection": "orthographic", "eye": [0, 0, 9], "view_height": 2.3},
                    lights=[{"type": "directional", "direction": [-0.4, -0.3, -0.87],
                             "intensity": 2.5, "shadow": False}],
-                   objects=[{**shape, "material": {"model": "lambert"}}])
+                   objects=[dict(shape, material={"model": "lambert"})])
         bench.shell("objrender scene.json --size 400x400 --background none "
                     "--aov normal=truth.pfm -o photo.pam")
         truth, errors = floats("truth.pfm"), []
