@@ -97,3 +97,8 @@ assert_colors() {
     assert_refuses 2 '--range does not apply' imgvis --as labels -r 5 one.flo
     assert_refuses 2 '--range takes' imgvis -r 3,3 one.flo
 }
+
+@test "large floats that are read twice give the picture that a pipe does" {
+    imgcalc --size 2100x1100 'sin(x / 90) * y' -o data.pfm
+    imgvis data.pfm | cmp - <(dd if=data.pfm bs=1M status=none | imgvis)
+}

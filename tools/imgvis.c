@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "draw/false_color.h"
+#include "io/raster.h"
 
 static struct false_color look = FALSE_COLOR(SHOW_SCALAR);
 static int style = -1;
@@ -65,7 +66,8 @@ static struct source *show(struct source *data)
     static const char *const subjects[] = { "data",   "data", "data",    "depth", "disparity",
                                             "angles", "flow", "normals", "labels" };
     cli_refuse_drawing(data);
-    if (isnan(look.high) && look.style < SHOW_NORMAL && data->info.type == SAMPLE_FLOAT)
+    if (isnan(look.high) && look.style < SHOW_NORMAL && data->info.type == SAMPLE_FLOAT &&
+        !raster_is_worth_rereading(data))
         data = in_one_block(data);
     if (style < 0)
         false_color_guess(&look, data);

@@ -101,12 +101,17 @@ static struct source *map_rows(const struct image_info *info, struct raster *ras
     return source_new(&stage);
 }
 
-struct source *raster_first_pass(struct source *frame)
+bool raster_is_worth_rereading(const struct source *frame)
 {
     enum { CACHED_BYTES = 8 << 20 };
     bool in_file =
         source_is_made_by(frame, read_band) && ((struct raster *)frame->state)->in->size >= 0;
-    if (in_file && row_bytes(&frame->info) * frame->info.height > CACHED_BYTES)
+    return in_file && row_bytes(&frame->info) * frame->info.height > CACHED_BYTES;
+}
+
+struct source *raster_first_pass(struct source *frame)
+{
+    if (raster_is_worth_rereading(frame))
         return source_new(
             &(struct stage){ .info = frame->info, .state = frame->state, .run = read_band });
     source_keep(frame);

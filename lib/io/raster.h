@@ -19,8 +19,10 @@ struct source *raster_read(struct input *in, const struct image_info *info,
 /* A box inside the frame last read, without a copy; NULL unless that is bytes in a mapped file. */
 struct source *raster_window(const struct source *frame, int x, int y, int width, int height);
 
-/* The rows for the first of two passes over `frame`. A large one in a file is read twice, which
- * costs less than fresh memory; any other is kept. */
+/* A large frame in a file costs less to read twice than to keep in fresh memory. */
+bool raster_is_worth_rereading(const struct source *frame);
+
+/* The rows for the first of two passes over `frame`, which is either read again or kept. */
 struct source *raster_first_pass(struct source *frame);
 
 void raster_write(struct output *out, struct source *source, struct raster_layout layout);

@@ -80,7 +80,7 @@ def shade_with_moderngl(frames: int, size: tuple[int, int]) -> None:
     target = gl.framebuffer(gl.renderbuffer(size))
     target.use()
     header = b"P6\n%d %d\n255\n" % size
-    with open("video.ppm", "rb") as video, open("out.ppm", "wb") as out:
+    with open("orbit.ppm", "rb") as video, open("out.ppm", "wb") as out:
         for _ in range(frames):
             out.write(video.read(len(header)))
             texture.write(video.read(3 * size[0] * size[1]))
@@ -99,12 +99,12 @@ def opengl(bench: Bench) -> None:
     normals: Array = mesh.normals()
     mesh.save_obj("bunny.obj")
     bench.shell("campath --orbit 10 --size 1920x1080 bunny.obj >orbit.json")
-    bench.shell("objrender --camera orbit.json bunny.obj >video.ppm")
+    bench.shell("objrender --camera orbit.json bunny.obj >orbit.ppm")
     Path("sharpen.frag").write_text(SHARPEN)
     bench.race_table()
     bench.race("glrender, bunny, 10 frames at 1080p, 4 samples",
                f"glrender --device {device} --camera orbit.json bunny.obj -o out.ppm",
                {"moderngl": lambda: render_with_llvmpipe(mesh, normals, "orbit.json", 4)}, 2)
     bench.race("imgshader, sharpening 10 frames at 1080p",
-               f"imgshader --device {device} sharpen.frag video.ppm -o out.ppm",
+               f"imgshader --device {device} sharpen.frag orbit.ppm -o out.ppm",
                {"moderngl": lambda: shade_with_moderngl(10, (1920, 1080))}, 2)
