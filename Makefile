@@ -49,7 +49,7 @@ C_FILES = $(wildcard lib/*/*.[ch] tools/*.c tests/*/*.[ch])
 SHELL_FILES = .ci/run $(filter-out %.py,$(wildcard scripts/* tests/*.bats tests/*.bash tests/*/*.bash))
 PYTHON_FILES = $(wildcard tests/bench/*.py scripts/*.py)
 
-.PHONY: all check units warnings lint format man bench demo install uninstall setup clean
+.PHONY: all check units warnings lint format man bench demo setup clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -132,26 +132,12 @@ demo: all
 		$(BUILD)/bin/imgharris -o demo.png
 	@echo "See demo.png"
 
-COMPLETIONS = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
-MANUAL = $(DESTDIR)$(PREFIX)/share/man
-
-install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(COMPLETIONS)"
-	install $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
-	for section in 1 5 7; do \
-		install -D -m 644 -t "$(MANUAL)/man$$section" man/*.$$section || exit; done
-	for name in $(NAMES); do \
-		$(BUILD)/bin/$$name --describe bash >"$(COMPLETIONS)/$$name" || exit; done
-
-uninstall:
-	for name in $(NAMES); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$name" "$(COMPLETIONS)/$$name"; done
-	for page in $(notdir $(wildcard man/*)); do rm -f "$(MANUAL)/man$${page##*.}/$$page"; done
-
 setup:
 	@scripts/install-packages $(SETUP)
 
 clean:
 	rm -rf $(BUILD) demo.png
 
+include $(wildcard packaging/*.mk docs/*.mk tests/*/*.mk)
 -include $(wildcard $(BUILD)/lib/*/*.d $(BUILD)/tools/*.d $(BUILD)/tests/*/*.d)
 endif
