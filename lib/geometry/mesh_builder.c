@@ -154,9 +154,12 @@ static void store_positions(struct mesh *mesh, const struct mesh_builder *builde
         mesh->high[i] = (float)(high[i] - mesh->origin[i]);
     }
     mesh->positions = xmalloc(mesh->vertex_count * sizeof *mesh->positions + BUFFER_SLACK);
-    for (size_t v = 0; v < mesh->vertex_count; v++)
-        for (int i = 0; i < 3; i++)
-            mesh->positions[v][i] = (float)(builder->positions.items[v][i] - mesh->origin[i]);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        for (int i = 0; i < 3; i++) { /* one that no face uses may lie past the limit */
+            double place = builder->positions.items[v][i] - mesh->origin[i];
+            mesh->positions[v][i] = (float)CLAMP(place, -LARGEST_COORDINATE, LARGEST_COORDINATE);
+        }
+    }
 }
 
 static void *with_slack(float *values, size_t count)

@@ -157,7 +157,9 @@ struct source *netpbm_read(struct input *in)
     pm_init(program_name, 0);
     pm_setusererrormsgfn(report_error);
     parsing = file;
-    pnm_readpaminit(words, &file->pam, PAM_STRUCT_SIZE(tuple_type));
+    /* PAM_STRUCT_SIZE says the same, but by following a null pointer. */
+    pnm_readpaminit(words, &file->pam,
+                    offsetof(struct pam, tuple_type) + sizeof file->pam.tuple_type);
     file->in_header = false;
 
     struct image_info info = describe(file);
