@@ -32,7 +32,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "camcalib",
-    .summary = "calibrate a camera or a stereo rig from a chessboard or from known points",
+    .summary = "find a camera's intrinsics and distortion: calibration by chessboard or points",
     .example = "campath --orbit 1 model.obj | camproject --camera - model.obj | camcalib --points "
                "- --size 800x600",
     .writes = WRITES_TABLES,

@@ -34,7 +34,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "camconvert",
-    .summary = "convert other programs' camera files, and compare two sets of poses",
+    .summary = "convert camera files (COLMAP, NeRF, TUM and others), and compare poses",
     .example = "campath --orbit 12 model.obj | camconvert --to colmap -o sparse",
     .operands = "[CAMERAS]...",
     .writes = WRITES_TABLES,

@@ -63,7 +63,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "campath",
-    .summary = "make cameras: orbits, look-at views, interpolated paths and stereo pairs",
+    .summary = "make cameras: turntable orbits, look-at views, interpolated paths and stereo pairs",
     .example = "campath --orbit 8 model.obj | objrender -c - model.obj | imgtile -o views.png",
     .operands = "[MESH|SCENE]",
     .max_operands = 1,

@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "camproject",
-    .summary = "project, back-project and triangulate points, or find a pose from them",
+    .summary = "project, back-project and triangulate points, or find a pose from them (PnP)",
     .example = "campath --orbit 4 model.obj | camproject --camera - model.obj -o pixels.tsv",
     .operands = "[TABLE]",
     .max_operands = 1,

@@ -37,7 +37,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "cloudfilter",
-    .summary = "register, merge, clean and thin clouds of points, and give them normals",
+    .summary = "register (ICP), merge, clean and thin point clouds, and give them normals",
     .example = "cloudfilter --sample 5000 --thin 0.05 --normals model.obj -o points.ply",
     .operands = "[CLOUD]...",
     .writes = WRITES_MESHES,

@@ -31,7 +31,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "cloudmesh",
-    .summary = "make a surface from a cloud of points",
+    .summary = "reconstruct a surface from a point cloud: Poisson, RBF, Delaunay or algebraic",
     .example = "objgen torus | cloudfilter --sample 3000 | cloudmesh | objrender -o torus.png",
     .operands = "[CLOUD]",
     .max_operands = 1,

@@ -38,7 +38,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "envmap",
-    .summary = "convert an environment map, or capture one in a scene",
+    .summary = "convert an environment map (equirectangular, cube map, sphere), or capture one",
     .example = "envmap --at 0,1,0 --size 256x128 model.obj | envmap --to cross -o cross.png",
     .operands = "[MAP|SCENE]...",
     .options = options,

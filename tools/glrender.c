@@ -48,7 +48,7 @@ static void end(void *renderer)
 
 static const struct render_tool tool = {
     .cli = { .name = "glrender",
-             .summary = "draw a scene with OpenGL and your own shaders, without a display",
+             .summary = "draw a scene with OpenGL and your own GLSL shaders, without a display",
              .example = "glrender --size 512x512 model.obj -o model.png",
              .operands = "[SCENE]...",
              .options = options },

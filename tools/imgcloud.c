@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcloud",
-    .summary = "turn depth or disparity maps into coloured points or a mesh",
+    .summary = "turn depth or disparity maps into a coloured point cloud or a mesh",
     .example = "objrender --aov depth=depth.pfm --save-camera view.json -o view.png model.obj && "
                "imgcloud -c view.json depth.pfm view.png -o cloud.ply",
     .operands = "[MAP [PICTURE]]",

@@ -40,7 +40,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcolor",
-    .summary = "convert between colour models and primaries; spectra and chromaticity",
+    .summary = "convert between colour spaces (Lab, HSV, P3...); spectra and chromaticity",
     .example = "imgcolor --to lab photo.jpg | imgsmooth | imgcolor --from lab -o soft.png",
     .operands = "[IMAGE|SPECTRA]...",
     .writes = WRITES_IMAGES | WRITES_TABLES,

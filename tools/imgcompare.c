@@ -53,7 +53,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcompare",
-    .summary = "score a result against the truth",
+    .summary = "score a result against the truth: PSNR, SSIM, flow error, overlap",
     .example = "imgsmooth photo.jpg | imgcompare --min-psnr 25 photo.jpg",
     .operands = "TRUTH [RESULT]",
     .min_operands = 1,

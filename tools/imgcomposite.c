@@ -37,7 +37,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcomposite",
-    .summary = "put one image on another, with alpha, a matte or a green screen",
+    .summary = "overlay or blend one image on another, with alpha, a matte or a green screen",
     .example = "imggen checker --size 64x64 | imgcomposite --offset 20,20 --opacity 50% - "
                "photo.jpg -o marked.png",
     .operands = "[FRONT] [BACK]",

@@ -28,7 +28,8 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgconvert",
-    .summary = "change an image's format, depth or channels, or pick frames",
+    .summary =
+        "change an image's format (PNG, JPEG...), depth or channels (gray, RGB); pick frames",
     .example = "imgconvert --channels gray photo.jpg -o gray.png",
     .options = options,
 };

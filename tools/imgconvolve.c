@@ -30,7 +30,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgconvolve",
-    .summary = "convolve or correlate an image with any kernel",
+    .summary = "sharpen, emboss or filter an image by convolution or correlation with any kernel",
     .example = "imgconvolve --kernel '1 2 1; 2 4 2; 1 2 1' --normalize photo.jpg -o soft.png",
     .options = options,
 };

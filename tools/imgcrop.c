@@ -78,7 +78,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcrop",
-    .summary = "cut, pad or flip an image, or give it quarter turns",
+    .summary = "cut, pad, flip or mirror an image, or give it quarter turns",
     .example = "imgcrop --region 200x100+40+60 photo.jpg -o detail.png",
     .options = options,
 };

@@ -40,7 +40,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgdefocus",
-    .summary = "find depth and an all-in-focus picture from photos at different focus settings",
+    .summary = "find depth and an all-in-focus picture from a focus stack",
     .example = "imgsmooth photo.jpg | imgdefocus - photo.jpg --sharp sharp.png -o depth.png",
     .options = options,
 };

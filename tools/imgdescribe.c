@@ -38,7 +38,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgdescribe",
-    .summary = "compute descriptors at given points or on a dense grid",
+    .summary = "compute descriptors, such as SIFT and HOG, at given points or on a dense grid",
     .example = "imgharris --laplace -f tsv photo.jpg | imgdescribe --points - photo.jpg",
     .writes = WRITES_TABLES,
     .options = options,

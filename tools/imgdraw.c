@@ -67,7 +67,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgdraw",
-    .summary = "draw shapes, text and the rows of tables on a picture",
+    .summary = "annotate a picture with shapes, text and the rows of tables",
     .example = "imgdraw --color red --circle 160,120,40 --text '10,10,Look' photo.jpg -o out.png",
     .options = options,
 };

@@ -44,7 +44,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgfft",
-    .summary = "take an image's spectrum or its inverse, or filter by frequency",
+    .summary = "take an image's Fourier spectrum or its inverse, or filter by frequency",
     .example = "imgfft --low-pass 1/16 photo.jpg -o soft.png",
     .options = options,
 };

@@ -40,7 +40,8 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imggen",
-    .summary = "make Perlin noise, a zone plate, a checkerboard, ramps or Mach bands",
+    .summary =
+        "generate Perlin noise or a test pattern: zone plate, checkerboard, ramps, Mach bands",
     .example = "imggen perlin --size 640x480 --dark blue --light white -o clouds.png",
     .operands = "perlin|zoneplate|checker|ramp|radial|mach|steps",
     .min_operands = 1,

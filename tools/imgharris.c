@@ -31,7 +31,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgharris",
-    .summary = "find corners, and draw or list them",
+    .summary = "find corners as keypoints, and draw or list them",
     .example = "imgharris --max 200 -f tsv photo.jpg",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

@@ -23,7 +23,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imghull",
-    .summary = "carve a solid from silhouettes or photos with known cameras",
+    .summary = "carve a visual hull from silhouettes or photos with known cameras",
     .example = "campath --orbit 12 --size 160x120 model.obj >views.json && objrender -b none "
                "--camera views.json model.obj | imghull views.json - -r 64 -o hull.ply",
     .operands = "[CAMERAS [IMAGE]...]",

@@ -23,7 +23,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imginpaint",
-    .summary = "fill a mask, or the unknown pixels of a depth or flow map",
+    .summary = "fill holes: a mask, or the unknown pixels of a depth or flow map",
     .example = "imgcalc 'abs(x - y) < 2' photo.jpg | imginpaint --mask - photo.jpg -o mended.png",
     .options = options,
 };

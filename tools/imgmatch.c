@@ -23,7 +23,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgmatch",
-    .summary = "match the points of two pictures or tables, and draw or list the matches",
+    .summary = "match the features of two pictures or tables, and draw or list the correspondences",
     .example = "imgresize --scale 0.8 photo.jpg | imgmatch photo.jpg - -o matches.png",
     .operands = "FIRST SECOND",
     .min_operands = 2,

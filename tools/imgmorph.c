@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgmorph",
-    .summary = "erode, dilate, open or close; fill holes; measure distances in a mask",
+    .summary = "morphology: erode, dilate, open or close; fill holes; distance transform",
     .example = "imgseg -m threshold photo.jpg | imgmorph --op open --radius 2 -o mask.png",
     .options = options,
 };

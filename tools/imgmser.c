@@ -39,7 +39,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgmser",
-    .summary = "find maximally stable regions, and draw or describe their ellipses",
+    .summary = "find blobs as maximally stable regions, and draw or describe their ellipses",
     .example = "imgmser -f tsv --patches patches.pgm photo.jpg",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

@@ -29,7 +29,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgmvs",
-    .summary = "make dense coloured points from pictures with known cameras",
+    .summary = "make dense points from posed pictures by multi-view stereo, for photogrammetry",
     .example = "campath --orbit 48 --size 160x120 model.obj | sed -n 1,3p >views.json && "
                "objrender --camera views.json model.obj | imgmvs views.json - -o cloud.ply",
     .operands = "[CAMERAS [IMAGE]...]",

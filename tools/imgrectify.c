@@ -33,7 +33,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgrectify",
-    .summary = "warp a stereo pair so that matching points share a row",
+    .summary = "warp a stereo pair so that its epipolar lines are rows",
     .example = "for turn in 30 34; do objrender --view $turn,20 --save-camera - -o $turn.ppm "
                "model.obj; done | imgrectify -c - 30.ppm 34.ppm | imgstereo -o disparity.pfm",
     .operands = "[LEFT [RIGHT]]",

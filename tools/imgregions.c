@@ -37,7 +37,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgregions",
-    .summary = "count and measure the objects in a mask or label map",
+    .summary = "count and measure the connected components of a mask, or a label map's objects",
     .example = "imgseg -m threshold photo.jpg | imgregions --image photo.jpg -f tsv",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

@@ -18,7 +18,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgresize",
-    .summary = "shrink or enlarge an image",
+    .summary = "scale or resample an image, to a thumbnail or an enlargement",
     .example = "imgresize --size 256x256 --fit photo.jpg -o thumbnail.png",
     .options = options,
 };

@@ -76,7 +76,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgseg",
-    .summary = "split an image into regions, or cut an object out",
+    .summary = "segmentation by merging, threshold, superpixels, watershed, GrabCut and more",
     .example = "imgseg --box 220x170+50+35 --cutout photo.jpg -o object.png",
     .options = options,
 };

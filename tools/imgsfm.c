@@ -36,7 +36,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsfm",
-    .summary = "find the cameras that took a set of photos or a video",
+    .summary = "find the cameras of photos or a video: structure from motion, SLAM, photogrammetry",
     .example = "imgsfm view?.png --points sparse.ply > cameras.json",
     .writes = WRITES_TABLES,
     .options = options,

@@ -48,7 +48,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsfs",
-    .summary = "find depth from shading in one picture, from several lights, or from normals",
+    .summary = "find depth by shape from shading or photometric stereo, or from normals",
     .example = "imgsfs photo.jpg --normals normals.png -o depth.pfm",
     .options = options,
 };

@@ -33,7 +33,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsft",
-    .summary = "find a surface's slant, tilt and depth from the distortion of its texture",
+    .summary = "find a surface's slant, tilt and depth by shape from texture",
     .example = "imggen checker --size 320x240 | imgwarp --rotate 20 --edge mirror | imgsft -f tsv",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

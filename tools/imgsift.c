@@ -23,7 +23,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsift",
-    .summary = "find scale-invariant points, and draw them or list them with descriptors",
+    .summary = "find scale-invariant keypoints (features), and draw them or list their descriptors",
     .example = "imgsift -f tsv photo.jpg > points.tsv",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

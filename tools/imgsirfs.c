@@ -30,7 +30,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsirfs",
-    .summary = "split one photo of an object into shape, illumination and reflectance",
+    .summary = "split one photo into intrinsic images: shape, illumination and reflectance",
     .example = "imgsirfs photo.jpg --reflectance paint.png --shading shading.png -o depth.pfm",
     .options = options,
 };

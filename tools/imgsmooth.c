@@ -25,7 +25,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgsmooth",
-    .summary = "blur an image, or remove noise with a median or bilateral filter",
+    .summary = "blur an image, or remove noise, with a Gaussian, box, median or bilateral filter",
     .example = "imgsmooth --sigma 2 photo.jpg | imgharris -o corners.png",
     .options = options,
 };

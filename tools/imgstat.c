@@ -63,7 +63,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgstat",
-    .summary = "measure size, range, moments and percentiles; list or plot the histogram",
+    .summary = "give statistics: size, range, moments and percentiles; list or plot the histogram",
     .example = "imgstat --per-channel --percentiles 1,50,99 photo.jpg",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

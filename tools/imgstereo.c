@@ -29,7 +29,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgstereo",
-    .summary = "find the disparity of a rectified stereo pair",
+    .summary = "find depth as the disparity of a rectified stereo pair",
     .example = "imgcrop --region 300x240+0+0 photo.jpg | imgstereo - <(imgcrop --region "
                "300x240+9+0 photo.jpg) -o disparity.pfm",
     .operands = "[LEFT [RIGHT]]",

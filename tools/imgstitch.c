@@ -25,7 +25,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgstitch",
-    .summary = "join overlapping photos, in any order, into a panorama",
+    .summary = "join overlapping photos, in any order, into a panorama or mosaic",
     .example = "imgresize --scale 0.8 photo.jpg | imgstitch photo.jpg - -o panorama.png",
     .options = options,
 };

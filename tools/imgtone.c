@@ -58,7 +58,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgtone",
-    .summary = "change brightness, contrast, gamma or coding; equalise; expose and tone-map",
+    .summary = "change brightness, contrast, gamma or coding; equalise; expose and tone-map HDR",
     .example = "imgtone --contrast 1.2 --gamma 1.5 photo.jpg -o brighter.png",
     .options = options,
 };

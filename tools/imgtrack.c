@@ -44,7 +44,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgtrack",
-    .summary = "follow points through a video, and draw or list them",
+    .summary = "follow points through a video by KLT tracking, and draw or list them",
     .example = "imgtrack --max 200 -f tsv video.ppm",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,

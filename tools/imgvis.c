@@ -26,7 +26,8 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgvis",
-    .summary = "show depth, flow, normals, labels and other data in false colour",
+    .summary =
+        "visualise depth, flow, normals, labels and other data in false colour or a heat map",
     .example = "imgvis --legend photo.jpg -o brightness.png",
     .options = options,
 };

@@ -53,7 +53,8 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgwarp",
-    .summary = "turn, move or reshape an image, follow a flow field, or undo a lens",
+    .summary =
+        "rotate or move an image, by an affine or perspective map or a flow field; undistort",
     .example = "imgwarp --rotate 12 --expand --background white photo.jpg -o tilted.png",
     .options = options,
 };

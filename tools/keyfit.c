@@ -24,7 +24,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "keyfit",
-    .summary = "fit a transform or an epipolar model to matches, or say that none fits",
+    .summary = "fit a homography, fundamental matrix or other model to matches by RANSAC",
     .example = "imgresize --scale 0.8 photo.jpg | imgmatch -f tsv photo.jpg - | keyfit",
     .operands = "[MATCHES]",
     .max_operands = 1,

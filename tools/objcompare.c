@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "objcompare",
-    .summary = "measure the distance between two meshes or clouds",
+    .summary = "measure the distance between two meshes or clouds, mean and Hausdorff",
     .example = "objxform --scale 1.01 model.obj | objcompare --samples 5000 model.obj",
     .operands = "TRUTH [RESULT]",
     .min_operands = 1,

@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "objconvert",
-    .summary = "convert meshes to PLY, OBJ or STL, and join several into one",
+    .summary = "convert meshes, glTF included, to PLY, OBJ or STL, and join several into one",
     .example = "objconvert model.obj --drop materials -o model.stl",
     .operands = "[MESH]...",
     .writes = WRITES_MESHES,

@@ -100,7 +100,7 @@ static void end(void *renderer)
 
 static const struct render_tool tool = {
     .cli = { .name = "objrender",
-             .summary = "rasterise a scene, a mesh or a point cloud",
+             .summary = "render a 3D scene, mesh or point cloud by rasterising",
              .example = "objrender --size 512x512 model.obj -o model.png",
              .operands = "[SCENE]...",
              .options = options },

@@ -33,7 +33,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "radiosity",
-    .summary = "solve a scene's diffuse light, as a lit mesh or a light map",
+    .summary = "bake a scene's diffuse light, as a lit mesh or a light map",
     .example = "radiosity --rays 32 --min-size 1 model.obj | objrender -o lit.png",
     .operands = "[SCENE|MESH]",
     .max_operands = 1,

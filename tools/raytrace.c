@@ -105,7 +105,8 @@ static void end(void *tracer)
 
 static const struct render_tool tool = {
     .cli = { .name = "raytrace",
-             .summary = "render a scene or mesh with global illumination",
+             .summary =
+                 "render a scene or mesh by path tracing or ray tracing, with global illumination",
              .example = "raytrace --size 160x120 model.obj -o model.png",
              .operands = "[SCENE]...",
              .options = options },

@@ -27,7 +27,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "sceneflow",
-    .summary = "find 3D motion from stereo video, or from depth maps and flow",
+    .summary = "find scene flow, the 3D motion in stereo video or in depth maps and flow",
     .example = "imgcrop --region 150x120+6+0 video.ppm | sceneflow <(imgcrop --region 150x120+0+0 "
                "video.ppm) - -o motion%d.pfm",
     .operands = "[LEFT [RIGHT]]...",
