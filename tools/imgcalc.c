@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "cli/cli.h"
 #include "filter/calc.h"
 #include "stream/stream_set.h"
@@ -17,7 +18,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgcalc",
-    .summary = "evaluate a formula over images a, b, c..., their channels, x and y",
+    .summary = "do pixel arithmetic, such as a difference, by a formula over images a, b, c...",
     .example = "imgsmooth photo.jpg | imgcalc '4 * abs(a - b)' photo.jpg -o detail.png",
     .operands = "FORMULA [IMAGE]...",
     .min_operands = 1,
@@ -90,10 +91,11 @@ int main(int argc, char **argv)
                             .depth = depth_choice >= 0             ? depth_values[depth_choice]
                                      : is_float_format(cli.format) ? DEPTH_FLOAT
                                                                    : CALC_NATURAL_DEPTH,
+                            .frame = first_frame(),
                             .seed = cli.seed };
     const char **paths = find_images(&cli, formula, &job.image_count);
     struct sink sink = cli_sink(&cli);
-    while (size.width && job.frame < frame_count)
+    while (size.width && sink.frame < frame_count)
         write_frame(&sink, &job);
     if (!size.width) {
         struct stream_set set = stream_set_begin(paths, job.image_count);

@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "base/random.h"
 #include "cli/cli.h"
 #include "filter/noise.h"
@@ -44,7 +45,8 @@ static void process(struct cli_run *run, struct source *frame)
                            .sigma = (float)(isnan(amplitude) ? sigma : amplitude / sqrt(3)),
                            .fraction = (float)fraction,
                            .mono = mono,
-                           .key = random_key(random_key(cli.seed, method), run->stream.frame) };
+                           .key = random_key(random_key(cli.seed, method),
+                                             first_frame() + run->stream.frame) };
     int depth = depth_choice >= 0             ? depth_values[depth_choice]
                 : is_float_format(cli.format) ? DEPTH_FLOAT
                                               : image_depth(info);

@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "base/random.h"
 #include "cli/cli.h"
 #include "color/convert.h"
@@ -31,7 +32,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgquant",
-    .summary = "reduce an image to fewer levels or colours, with dither",
+    .summary = "quantise an image to fewer levels or a palette of colours, with dither",
     .example = "imgquant --colors 16 --dither floyd-steinberg photo.jpg -o sixteen.png",
     .options = options,
 };
@@ -124,6 +125,8 @@ int main(int argc, char **argv)
     if (saved_path)
         saved = sink_open(saved_path, FORMAT_DEFAULT);
     frame_key = cli.seed;
+    for (long frame = 0; frame < first_frame(); frame++)
+        frame_key = random_key(frame_key, 0);
     int status = cli_filter(&cli, quantize);
     sink_close(&saved);
     return status;

@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "cli/gl_options.h"
 #include "gl/image_shader.h"
 #include "stream/frame_relay.h"
@@ -32,7 +33,7 @@ static const struct cli_tool tool = {
 
 static struct source *shade(struct source *frame)
 {
-    return image_shader_run(frame, relay_frame_number(&stream));
+    return image_shader_run(frame, first_frame() + relay_frame_number(&stream));
 }
 
 int main(int argc, char **argv)

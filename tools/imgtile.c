@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "cli/cli.h"
 #include "draw/canvas.h"
 #include "draw/sheet.h"
@@ -36,7 +37,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgtile",
-    .summary = "make a labelled contact sheet, or assemble tiles",
+    .summary = "make a labelled contact sheet or montage, or assemble tiles",
     .example = "imgtile photo.jpg video.ppm -o sheet.png",
     .options = options,
 };
@@ -50,7 +51,7 @@ static char *next_label(const char *name, long frame)
     if (assemble || no_labels)
         return NULL;
     if (!labels)
-        return name ? xprintf("%s", name) : xprintf("%ld", frame);
+        return name ? xprintf("%s", name) : xprintf("%ld", first_frame() + frame);
     const char *line = input_line(labels);
     if (!line)
         fail_at(labels->name, 0, "it has %ld labels, but there are more pictures", frame);

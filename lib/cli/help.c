@@ -95,38 +95,3 @@ void print_manual(struct output *out, const struct cli_tool *tool, const struct 
     for (; common->name; common++)
         output_printf(out, " \\-\\-%s %s", common->name, common[1].name ? "\", \"" : ".\n");
 }
-
-static void print_argument_cases(struct output *out, const struct cli_option *option)
-{
-    for (; option->name; option++) {
-        if (!option->argument)
-            continue;
-        output_printf(out, "    %s--%s) ",
-                      option->letter ? (char[]){ '-', option->letter, '|', 0 } : "", option->name);
-        if (option->value.choices) {
-            char *choices = value_choices(&option->value, " ");
-            output_printf(out, "words='%s' ;;\n", choices);
-            free(choices);
-        } else {
-            output_printf(out, option->value.type == CLI_TYPE_FILE ? "return ;;\n" : "words= ;;\n");
-        }
-    }
-}
-
-void print_completion(struct output *out, const struct cli_tool *tool,
-                      const struct cli_option *common)
-{
-    output_printf(out, "_%s() {\n    local words\n    case $3 in\n", tool->name);
-    print_argument_cases(out, tool->options);
-    print_argument_cases(out, common);
-    output_printf(out, "    *) [[ $2 == -* ]] || return 0\n       words='");
-    for (const struct cli_option *option = tool->options; option->name; option++)
-        output_printf(out, "--%s ", option->name);
-    for (; common->name; common++)
-        output_printf(out, "--%s ", common->name);
-    output_printf(out,
-                  "' ;;\n    esac\n    compopt +o default 2>/dev/null || :\n"
-                  "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
-                  "}\ncomplete -o default -F _%s %s\n",
-                  tool->name, tool->name);
-}

@@ -1,4 +1,5 @@
 /* The command line, through getopt_long. */
+#include "base/first_frame.h"
 #include "base/isa.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -11,7 +12,9 @@
 
 enum { MAX_OPTIONS = 96, FIRST_CODE = 256 };
 
-static const char *const descriptions[] = { "man", "bash", NULL };
+static const char *const descriptions[] = { "man", "bash", "zsh", "fish", NULL };
+static describer *const describers[] = { print_manual, print_bash_completion, print_zsh_completion,
+                                         print_fish_completion };
 static const char *format_choices[FORMAT_JSON + MESH_FORMAT_STL_TEXT + 3];
 
 static struct cli parsed;
@@ -137,7 +140,7 @@ static void answer_questions(const struct cli_tool *tool, int argc, char **argv)
     else if (wants_version)
         output_printf(out, "%s (lightpipe) %s\n", tool->name, LIGHTPIPE_VERSION);
     else
-        (description == 0 ? print_manual : print_completion)(out, tool, common);
+        describers[description](out, tool, common);
     output_commit(out);
     exit(STATUS_DONE);
 }
@@ -183,6 +186,7 @@ struct cli cli_parse(const struct cli_tool *tool, int argc, char **argv)
     protect_unread_operands();
     choose_threads();
     isa_chosen();
+    first_frame();
     progress_start();
     atexit(progress_clear);
     return parsed;

@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "cli/render_parts.h"
 
 static const struct render_options *const options = &render_options;
@@ -26,7 +27,7 @@ const struct sink *render_sink(void)
 static struct sink *at_frame(struct sink *sink, long frame)
 {
     if (options->picks_frames && !sink->out)
-        sink->frame = frame;
+        sink->frame = frame - first_frame();
     return sink;
 }
 

@@ -1,6 +1,7 @@
 #include "feature/point_stream.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "base/text.h"
 
 struct point_stream point_stream_open(const char *path)
@@ -35,7 +36,7 @@ static bool is_due(const struct point_stream *points, const struct image_stream 
         return operand == stream->next_path - 1;
     int64_t number;
     const char *end = points->is_lone ? NULL : scan_integer(name, &number);
-    return !end || *end || number == stream->frame;
+    return !end || *end || number == first_frame() + stream->frame;
 }
 
 struct feature_set point_stream_read(struct point_stream *points, const struct image_stream *stream,

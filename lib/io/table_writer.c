@@ -1,5 +1,6 @@
 #include "io/table_writer.h"
 
+#include "base/first_frame.h"
 #include "base/memory.h"
 #include "io/json.h"
 
@@ -122,7 +123,7 @@ void table_put_fixed(struct table_writer *table, double value, int decimals)
 void table_put_image(struct table_writer *table, const char *name, long frame)
 {
     if (!name) {
-        table_put_integer(table, frame);
+        table_put_integer(table, first_frame() + frame);
         return;
     }
     /* "./" names the same file, and keeps a name from passing for a formula or a frame number. */

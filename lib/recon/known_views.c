@@ -1,6 +1,7 @@
 #include "recon/known_views.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "base/text.h"
 #include "geometry/triangulate.h"
 #include "io/camera_json.h"
@@ -114,7 +115,7 @@ const char *const sighting_columns[] = { "image",   "point",   "x",       "y", "
 void put_sighting(struct table_writer *table, const struct camera *camera, const char *point,
                   const double pixel[2], double depth, const double position[3])
 {
-    table_put_image(table, camera->name, MAX(camera->frame, 0));
+    table_put_image(table, camera->name, MAX(camera->frame, 0) - first_frame());
     put_point_name(table, point);
     table_put_fixed(table, pixel[0], 5);
     table_put_fixed(table, pixel[1], 5);

@@ -1,6 +1,7 @@
 #include "recon/pose_error.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "math/vector3.h"
 
 #define SAME_MOMENT 0.02 /* seconds, as in the TUM benchmark */
@@ -145,7 +146,8 @@ void put_pose_errors(struct table_writer *table, const struct camera_pairs *pair
             continue;
         const struct camera *camera = &pairs->set->cameras.list.items[i];
         struct pose_error error = error_of(pairs, i);
-        table_put_image(table, camera->name, camera->frame >= 0 ? camera->frame : (long)i);
+        table_put_image(table, camera->name,
+                        (camera->frame >= 0 ? camera->frame : (long)i) - first_frame());
         table_put_real(table, error.position, 6);
         table_put_real(table, error.angle, 6);
         table_put_real(table, error.focal, 6);

@@ -1,3 +1,4 @@
+#include "base/first_frame.h"
 #include "recon/sfm_model.h"
 
 #include "base/fail.h"
@@ -266,7 +267,7 @@ void sfm_write_tracks(const struct sfm *sfm, struct output *out, enum table_form
             for (int k = 0; k < 3; k++)
                 depth +=
                     view->camera.R[2][k] * (sfm->cloud.origin[k] + sfm->cloud.positions[point][k]);
-            table_put_image(&table, view->camera.name, view->camera.frame);
+            table_put_image(&table, view->camera.name, view->camera.frame - first_frame());
             table_put_integer(&table, point);
             table_put_fixed(&table, view->photo.points[i].x, 3);
             table_put_fixed(&table, view->photo.points[i].y, 3);

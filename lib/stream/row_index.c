@@ -1,6 +1,7 @@
 #include "stream/row_index.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -106,7 +107,7 @@ static const struct row_group *find_rows(struct row_index *index, const struct i
     if (index->column < 0 || !stream)
         return index->groups.items[0];
     char number[24];
-    snprintf(number, sizeof number, "%ld", stream->frame);
+    snprintf(number, sizeof number, "%ld", first_frame() + stream->frame);
     const struct input *in = stream->in;
     bool has_name = in->path && in->size >= 0;
     const struct row_group *group = has_name ? find_file(index, in->path) : NULL;

@@ -1,6 +1,7 @@
 #include "stream/sink.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "base/text.h"
 #include "color/convert.h"
 #include "io/image_formats.h"
@@ -69,7 +70,7 @@ char *numbered_path(const char *pattern, long frame)
     if (!counter)
         return xprintf("%s", pattern);
     return xprintf("%.*s%0*ld%s", (int)(counter - pattern), pattern,
-                   length == 4 ? counter[2] - '0' : 1, frame, counter + length);
+                   length == 4 ? counter[2] - '0' : 1, first_frame() + frame, counter + length);
 }
 
 long frame_of_path(const char *pattern, const char *path)
@@ -78,7 +79,7 @@ long frame_of_path(const char *pattern, const char *path)
     const char *counter = find_counter(pattern, &length);
     if (!counter || strncmp(path, pattern, (size_t)(counter - pattern)) != 0)
         return -1;
-    long frame = strtol(path + (counter - pattern), NULL, 10);
+    long frame = strtol(path + (counter - pattern), NULL, 10) - first_frame();
     char *written = numbered_path(pattern, frame);
     bool same = strcmp(written, path) == 0;
     free(written);

@@ -1,6 +1,7 @@
 #include "trace/rays.h"
 
 #include "base/fail.h"
+#include "base/isa.h"
 #include "base/memory.h"
 #include "base/threads.h"
 
@@ -69,11 +70,21 @@ static void report_error(void *unused, enum RTCError code, const char *message)
     fail("Embree: %s", message ? message : "unknown error");
 }
 
+/* Embree's rounding depends on its instruction set, so LIGHTPIPE_ISA limits that too. */
+static const char *isa_limit(void)
+{
+#ifdef __x86_64__
+    return (const char *[]){ ",max_isa=sse2", ",max_isa=avx2", "" }[isa_chosen()];
+#else
+    return "";
+#endif
+}
+
 struct ray_scene *ray_scene_new(bool thorough)
 {
     if (device_users++ == 0) {
         char options[64];
-        snprintf(options, sizeof options, "threads=%d", thread_count());
+        snprintf(options, sizeof options, "threads=%d%s", thread_count(), isa_limit());
         device = rtcNewDevice(options);
         if (!device)
             fail("Embree does not start (error %d)", rtcGetDeviceError(NULL));
