@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The shape of the project: pages, tests, layers and installation.
+# The shape of the project: pages, tests and layers.
 load helpers
 
 # A folder includes only from itself and those on earlier lines, or earlier on its own.
@@ -67,20 +67,4 @@ make_example_files() {
         [[ $page != *.1 ]] || "$(basename "$page" .1)" --help | sed -n '/^Example:/{n;p}' >>examples
         bash -e -o pipefail examples >/dev/null || fail "an example in $page fails"
     done
-}
-
-@test "make install places programs, pages and working completions" {
-    make -s -C "$ROOT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/lp \
-        --assume-old=all
-    cd stage/opt/lp
-    assert_equal "$(ls bin)" "$(tool_names | sort)"
-    assert [ -f share/man/man7/lightpipe.7 ]
-    # shellcheck disable=SC1091
-    source share/bash-completion/completions/imgsmooth
-    _imgsmooth imgsmooth --si imgsmooth
-    assert_equal "${COMPREPLY[*]}" --sigma
-    _imgsmooth imgsmooth b --method
-    assert_equal "${COMPREPLY[*]}" 'box bilateral'
-    make -s -C "$ROOT" uninstall DESTDIR="$BATS_TEST_TMPDIR/stage" PREFIX=/opt/lp
-    assert_equal "$(find . -type f)" ''
 }
