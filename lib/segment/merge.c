@@ -15,12 +15,19 @@ struct node {
 };
 
 struct merging {
-    struct region_graph graph;
+    struct region_graph *graph;
+    const struct merge_policy *policy;
     struct node *nodes;
     float *costs;              /* by border; other offers for it are stale */
     LIST(int32_t) border_of;   /* by the number of a pair of regions */
     LIST(struct offer) offers; /* a heap */
 };
+
+static float cost_of(const struct merging *merging, const struct border *border)
+{
+    const struct merge_policy *policy = merging->policy;
+    return policy ? policy->cost(policy->context, border) : border_cost(merging->graph, border);
+}
 
 static void make_offer(struct merging *merging, int32_t border, float cost)
 {
@@ -50,7 +57,7 @@ static struct offer take_offer(struct merging *merging)
 /* A cost that has risen is found out when its offer comes up. */
 static void cost_again(struct merging *merging, int32_t border)
 {
-    float cost = border_cost(&merging->graph, &merging->graph.borders.items[border]);
+    float cost = cost_of(merging, &merging->graph->borders.items[border]);
     if (cost < merging->costs[border])
         make_offer(merging, border, cost);
 }
@@ -58,9 +65,9 @@ static void cost_again(struct merging *merging, int32_t border)
 /* Gives `kept` a border of `lost`, or adds it to the one that it has with the same neighbour. */
 static void move_border(struct merging *merging, int32_t index, int32_t kept, int32_t lost)
 {
-    struct border *borders = merging->graph.borders.items, *border = &borders[index];
+    struct border *borders = merging->graph->borders.items, *border = &borders[index];
     int32_t other = border->ends[border->ends[0] == lost];
-    size_t number = pair_number(&merging->graph.index, MIN(kept, other), MAX(kept, other));
+    size_t number = pair_number(&merging->graph->index, MIN(kept, other), MAX(kept, other));
     if (number == merging->border_of.count) {
         *LIST_ADD(merging->border_of) = *LIST_ADD(merging->nodes[kept].borders) = index;
         border->ends[border->ends[1] == lost] = kept;
@@ -79,13 +86,13 @@ static void move_border(struct merging *merging, int32_t index, int32_t kept, in
 static void join(struct merging *merging, int32_t kept, int32_t lost)
 {
     struct node *node = &merging->nodes[kept], *old = &merging->nodes[lost];
-    const struct border *borders = merging->graph.borders.items;
-    pool_regions(&merging->graph, kept, lost);
+    const struct border *borders = merging->graph->borders.items;
+    pool_regions(merging->graph, kept, lost);
     size_t own = node->borders.count, live = 0;
     for (size_t i = 0; i < old->borders.count; i++)
         if (borders[old->borders.items[i]].ends[0] != GONE)
             move_border(merging, old->borders.items[i], kept, lost);
-    float area = *region_of(&merging->graph, kept);
+    float area = *region_of(merging->graph, kept);
     if (own > FEW_BORDERS && area < 1.05F * node->costed_area)
         return;
     node->costed_area = area;
@@ -98,15 +105,15 @@ static void join(struct merging *merging, int32_t kept, int32_t lost)
     node->borders.count = live;
 }
 
-static void merge_all(struct merging *merging, struct hierarchy *hierarchy)
+static void merge_all(struct merging *merging, int32_t leaves, struct merge *merges)
 {
     float strength = 0;
-    for (int32_t made = 0; made < hierarchy->leaves.count - 1 && merging->offers.count;) {
+    for (int32_t made = 0; made < leaves - 1 && merging->offers.count;) {
         struct offer offer = take_offer(merging);
-        struct border *border = &merging->graph.borders.items[offer.border];
+        struct border *border = &merging->graph->borders.items[offer.border];
         if (border->ends[0] == GONE || offer.cost != merging->costs[offer.border])
             continue;
-        float cost = border_cost(&merging->graph, border);
+        float cost = cost_of(merging, border);
         if (cost > offer.cost) {
             make_offer(merging, offer.border, cost);
             continue;
@@ -115,8 +122,10 @@ static void merge_all(struct merging *merging, struct hierarchy *hierarchy)
         int larger = nodes[border->ends[1]].borders.count > nodes[border->ends[0]].borders.count;
         int32_t kept = border->ends[larger], lost = border->ends[!larger];
         strength = MAX(strength, cost);
-        hierarchy->merges[made] = (struct merge){ nodes[kept].name, nodes[lost].name, strength };
-        nodes[kept].name = hierarchy->leaves.count + made++;
+        merges[made] = (struct merge){ nodes[kept].name, nodes[lost].name, strength };
+        nodes[kept].name = leaves + made++;
+        if (merging->policy)
+            merging->policy->join(merging->policy->context, border, kept);
         border->ends[0] = GONE;
         join(merging, kept, lost);
     }
@@ -127,30 +136,39 @@ struct merge_rule merge_rule_for(enum segment_by by, double sigma, double pixels
     return (struct merge_rule){ by, sigma, pixels / 200, 0.01, 1 };
 }
 
+void merge_regions(struct region_graph *graph, const struct merge_policy *policy,
+                   struct merge *merges)
+{
+    struct merging merging = { .graph = graph,
+                               .policy = policy,
+                               .nodes = xcalloc(graph->count, sizeof *merging.nodes),
+                               .costs = xcalloc(graph->borders.count + 1, sizeof *merging.costs) };
+    for (int32_t i = 0; i < graph->count; i++)
+        merging.nodes[i].name = i;
+    for (int32_t i = 0; (size_t)i < graph->borders.count; i++) {
+        const struct border *border = &graph->borders.items[i];
+        *LIST_ADD(merging.border_of) = i;
+        for (int k = 0; k < 2; k++)
+            *LIST_ADD(merging.nodes[border->ends[k]].borders) = i;
+        make_offer(&merging, i, cost_of(&merging, border));
+    }
+    merge_all(&merging, graph->count, merges);
+    for (int32_t i = 0; i < graph->count; i++)
+        free(merging.nodes[i].borders.items);
+    free(merging.nodes);
+    free(merging.costs);
+    free(merging.border_of.items);
+    free(merging.offers.items);
+}
+
 struct hierarchy hierarchy_build(const struct features *features, const struct merge_rule *rule)
 {
     float *edges = feature_edges(features, rule->sigma);
     struct hierarchy hierarchy = { find_leaves(features, edges, rule), NULL };
-    int32_t count = hierarchy.leaves.count;
-    hierarchy.merges = frame_buffer(count * sizeof *hierarchy.merges);
-    struct merging merging = { .graph = region_graph_new(features, edges, &hierarchy.leaves, rule),
-                               .nodes = frame_alloc(count * sizeof *merging.nodes) };
-    merging.costs = frame_buffer(merging.graph.borders.count * sizeof *merging.costs);
-    for (int32_t i = 0; i < count; i++)
-        merging.nodes[i].name = i;
-    for (int32_t i = 0; (size_t)i < merging.graph.borders.count; i++) {
-        const struct border *border = &merging.graph.borders.items[i];
-        *LIST_ADD(merging.border_of) = i;
-        for (int k = 0; k < 2; k++)
-            *LIST_ADD(merging.nodes[border->ends[k]].borders) = i;
-        make_offer(&merging, i, border_cost(&merging.graph, border));
-    }
-    merge_all(&merging, &hierarchy);
-    for (int32_t i = 0; i < count; i++)
-        free(merging.nodes[i].borders.items);
-    free(merging.border_of.items);
-    free(merging.offers.items);
-    region_graph_free(&merging.graph);
+    hierarchy.merges = frame_buffer(hierarchy.leaves.count * sizeof *hierarchy.merges);
+    struct region_graph graph = region_graph_new(features, edges, &hierarchy.leaves, rule);
+    merge_regions(&graph, NULL, hierarchy.merges);
+    region_graph_free(&graph);
     return hierarchy;
 }
 

@@ -98,7 +98,9 @@ struct region_graph region_graph_new(const struct features *features, const floa
                                      const struct label_map *leaves, const struct merge_rule *rule)
 {
     int planes = features->channels + 1;
-    struct region_graph graph = { .rule = *rule, .channels = features->channels };
+    struct region_graph graph = { .rule = *rule,
+                                  .channels = features->channels,
+                                  .count = leaves->count };
     graph.size = 1 + planes * (1 + (rule->by == BY_DEFAULT ? HISTOGRAM_BINS : 0));
     graph.regions = frame_buffer(leaves->count * graph.size * sizeof *graph.regions);
     parallel_for(1 + planes, describe_part,
@@ -108,6 +110,20 @@ struct region_graph region_graph_new(const struct features *features, const floa
         border->step_sum = border->length * mean_distance(&graph, border);
     }
     return graph;
+}
+
+struct region_graph region_graph_copy(const struct region_graph *graph, float *regions)
+{
+    struct region_graph copy = {
+        .rule = graph->rule, .channels = graph->channels, .count = graph->count, .size = graph->size
+    };
+    copy.regions = memcpy(regions, graph->regions, graph->count * graph->size * sizeof *regions);
+    for (size_t i = 0; i < graph->borders.count; i++) {
+        const struct border *border = &graph->borders.items[i];
+        *LIST_ADD(copy.borders) = *border;
+        pair_number(&copy.index, border->ends[0], border->ends[1]);
+    }
+    return copy;
 }
 
 void region_graph_free(struct region_graph *graph)
