@@ -103,3 +103,16 @@ load helpers
     assert_output --partial truncated
     cmp got expected
 }
+
+@test "two outputs to one place are refused before any work, however it is spelt" {
+    pgmramp -lr 20 20 >a.pgm
+    echo precious >kept
+    ln -s kept link
+    for other in kept ./kept "$PWD/kept" link; do
+        assert_refuses 2 'two outputs' imgflow -o kept --occlusion "$other" a.pgm a.pgm
+    done
+    assert_refuses 2 'two outputs' imgflow -o f%d --occlusion f%d a.pgm a.pgm
+    assert_refuses 2 'two outputs' imgsirfs --save-light - a.pgm
+    assert_equal "$(<kept)" precious
+    imgflow -o /dev/null --occlusion /dev/null a.pgm a.pgm
+}

@@ -23,21 +23,24 @@ setup_file() {
 }
 
 # each_row CHECK [READS]: calls CHECK in a fresh folder for each row, or each that reads READS.
-each_row() {
-    local number=0
+each_row() (
+    # Bats' tracing of every command would take longer than the tools.
+    trap - DEBUG
+    trap 'echo "failed: $BASH_COMMAND"' ERR
+    number=0
     while IFS=$'\t' read -r -u 4 reads writes command; do
         [[ ${2:-$reads} == "$reads" ]] || continue
         echo "row: $command"
         mkdir "$BATS_TEST_TMPDIR/$1$((++number))"
         cd "$BATS_TEST_TMPDIR/$1$number" || return
-        cp "$BATS_FILE_TMPDIR"/* .
+        ln "$BATS_FILE_TMPDIR"/* .
         input=small.ppm large=large.ppm
         [[ $reads != mesh ]] || input=gears.obj large=gears.obj
         [[ $reads != matches ]] || input=matches.tsv large=matches.tsv
         [[ ! -f $reads ]] || input=$reads large=$reads
         "$1"
     done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/${ROWS:-*}.tsv)
-}
+)
 
 # For checks of code that all tools share: under the slow sanitizers a few tools stand for the rest.
 each_plumbing_row() {

@@ -166,7 +166,7 @@ at_least() {
     assert_refuses 2 'write 25/255' imgdenoise --sigma 25 clean.pgm
     assert_refuses 2 '--solver applies only' imgdenoise --solver cg clean.pgm
     assert_refuses 2 '--sigma applies only' imgdenoise -m tv -w 1 -s 0.1 clean.pgm
-    assert_refuses 2 'same place' imgdenoise -m tv --trace - clean.pgm
+    assert_refuses 2 'two outputs' imgdenoise -m tv --trace - clean.pgm
     imgconvert --kind labels clean.pgm >labels.pgm
     assert_refuses 1 'label map' imgdenoise labels.pgm
 }

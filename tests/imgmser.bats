@@ -69,6 +69,6 @@ draw_shapes() {
     draw_gray 40 40 '(x - 19.5) ^ 2 + (y - 19.5) ^ 2 < 100 ? 20 : 128' >circle.pgm
     imgcompare --min-psnr 26 circle.pgm patch.pgm
     assert_equal "$(sed -n 2p drawn.ppm)" '# lightpipe drawing of regions'
-    assert_refuses 2 'both go to' imgmser --patches - circle.pgm
+    assert_refuses 2 'two outputs' imgmser --patches - circle.pgm
     assert_refuses 2 'add -f tsv' imgmser --descriptor hog circle.pgm
 }

@@ -75,8 +75,8 @@ photograph() {
     imgsfs --mask mask.pgm one.pfm one.pfm one.pfm | cmp - <(cat one.ppm one.ppm one.ppm)
     imgsfs --mask <(cat mask.pgm mask.pgm) one.pfm one.pfm | cmp - <(cat one.ppm one.ppm)
     cat mask.pgm mask.pgm >two.pgm
-    assert_refuses 1 'fewer masks' imgsfs --mask two.pgm one.pfm one.pfm one.pfm
-    assert_refuses 1 'more masks' imgsfs --mask two.pgm one.pfm
+    assert_refuses 1 'ends after 2 frames' imgsfs --mask two.pgm one.pfm one.pfm one.pfm
+    assert_refuses 1 'has more frames' imgsfs --mask two.pgm one.pfm
 }
 
 @test "what cannot be answered is refused" {

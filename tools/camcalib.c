@@ -84,10 +84,6 @@ static void check_usage(const struct cli *cli)
                    "10x7 squares");
     if (cli->format == FORMAT_TSV)
         fail_usage("cameras are JSON; --corners writes a table");
-    const char *paths[] = { cli->output ? cli->output : "-", poses_path, corners_path };
-    for (int i = 0; i < 3; i++)
-        if (paths[i] && paths[(i + 1) % 3] && strcmp(paths[i], paths[(i + 1) % 3]) == 0)
-            fail_usage("two outputs go to %s; give each its own file", paths[i]);
 }
 
 int main(int argc, char **argv)

@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     struct cli cli = cli_parse(&tool, argc, argv);
     int count = MAX(cli.operand_count, 1);
     check_options(count);
-    struct sink poses = side_text_open(&cli, "poses", poses_path);
+    struct sink poses = side_text_open(poses_path);
     struct mesh_sink sink = mesh_sink_open(cli.output, cli.mesh_format);
     struct mesh *scans = xcalloc(count, sizeof *scans);
     const char **names = xcalloc(count, sizeof *names);

@@ -71,7 +71,7 @@ int main(int argc, char **argv)
                   "to poisson, rbf and algebraic");
     cli_only_with(&settings.shape, is_algebraic, "to --method algebraic");
     cli_only_with(&equation_path, is_algebraic, "to --method algebraic");
-    struct sink equation = side_text_open(&cli, "equation", equation_path);
+    struct sink equation = side_text_open(equation_path);
     struct mesh_sink sink = mesh_sink_open(cli.output, cli.mesh_format);
     const char *path = cli.operand_count ? cli.operands[0] : "-";
     struct mesh cloud = mesh_read(path);

@@ -86,8 +86,8 @@ int main(int argc, char **argv)
         depth.look =
             (struct false_color){ SHOW_SCALAR, COLORMAP_TURBO, depth.look.low, depth.look.high, 0 };
     data_output_open_main(&depth, &cli);
-    data_output_open(&error, &cli);
-    struct sink sharp = side_output_open(&cli, "sharp", sharp_path, FORMAT_DEFAULT);
+    data_output_open(&error);
+    struct sink sharp = side_output_open("sharp", sharp_path, FORMAT_DEFAULT);
 
     struct focal_stack stack = { 0 };
     struct image_stream stream = stream_begin(cli.operands, cli.operand_count);

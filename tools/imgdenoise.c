@@ -71,7 +71,7 @@ int main(int argc, char **argv)
                   "to impulse noise with --method sparse; give --weight");
     cli_only_with(&sigma, method == RESTORE_SPARSE || isnan(weight) || noise == NOISE_PROPORTIONAL,
                   "without --weight");
-    cli_solver_begin(&cli, solves, cases);
+    cli_solver_begin(solves, cases);
     int status = cli_each_frame(&cli, process);
     cli_solver_end();
     return status;

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/side_output.h"
 #include "feature/descriptors.h"
 #include "feature/point_stream.h"
 
@@ -113,8 +113,7 @@ int main(int argc, char **argv)
         fail_usage("the points come from standard input, so name the IMAGE");
     if (points_path)
         points = point_stream_open(points_path);
-    if (patches_path)
-        patches = patch_sink_open(patches_path, cli.output);
+    patches = side_output_open("patches", patches_path, FORMAT_DEFAULT);
     struct cli_run run = { stream_begin(cli.operands, cli.operand_count), cli_sink(&cli), NULL };
     for (struct source *frame; (frame = stream_next(&run.stream));) {
         process(&run, frame);

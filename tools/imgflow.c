@@ -125,14 +125,14 @@ int main(int argc, char **argv)
     cli_only_with(&settings.iterations, !is_local, global);
     cli_only_with(&settings.window, is_local || confidence_path, windowed);
     cli_only_with(&settings.radius, is_local || confidence_path, windowed);
-    cli_solver_begin(&cli, !is_local, global);
+    cli_solver_begin(!is_local, global);
     settings.seed = cli.seed;
     settings.wants_confidence = confidence_path;
     look.high = range;
     flows = cli_sink(&cli);
-    backward_flows = side_output_open(&cli, "backward", backward_path, flows.format);
-    occlusions = side_output_open(&cli, "occlusion", occlusion_path, FORMAT_DEFAULT);
-    confidences = side_output_open(&cli, "confidence", confidence_path, FORMAT_DEFAULT);
+    backward_flows = side_output_open("backward", backward_path, flows.format);
+    occlusions = side_output_open("occlusion", occlusion_path, FORMAT_DEFAULT);
+    confidences = side_output_open("confidence", confidence_path, FORMAT_DEFAULT);
     cli_only_with(&range,
                   !is_float_format(flows.format) ||
                       (backward_path && !is_float_format(backward_flows.format)),

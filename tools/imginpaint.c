@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 {
     struct cli cli = cli_parse(&tool, argc, argv);
     cli_only_with(&tolerance, methods[choice] != RESTORE_SPARSE, "to --method tv and tikhonov");
-    cli_solver_begin(&cli, methods[choice] != RESTORE_SPARSE, "to --method tv and tikhonov");
+    cli_solver_begin(methods[choice] != RESTORE_SPARSE, "to --method tv and tikhonov");
     int status = mask_path ? fill_masked(&cli) : cli_each_frame(&cli, fill_unknown);
     cli_solver_end();
     return status;

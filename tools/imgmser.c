@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/side_output.h"
 #include "draw/canvas.h"
 #include "feature/descriptors.h"
 #include "feature/mser.h"
@@ -127,8 +127,7 @@ int main(int argc, char **argv)
     cli_only_with(&extent, is_table_format(cli.format) || patches_path, "to tables and --patches");
     cli_only_with(&patch_side, patches_path, "with --patches");
     settings.polarity = (enum polarity)polarity;
-    if (patches_path)
-        patches = patch_sink_open(patches_path, cli.output);
+    patches = side_output_open("patches", patches_path, FORMAT_DEFAULT);
     cli_each_frame(&cli, process);
     if (patches_path)
         sink_close(&patches);

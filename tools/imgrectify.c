@@ -140,10 +140,9 @@ int main(int argc, char **argv)
     cli_only_with(&match_path, !camera_path, "without --camera");
     cli_only_with(&camera_out_path, camera_path,
                   "with --camera; matches alone give only --save-transform");
-    struct sink sink = cli_sink(&cli),
-                rights = side_output_open(&cli, "right", right_path, cli.format);
-    struct sink cameras = side_text_open(&cli, "save-camera", camera_out_path);
-    struct sink maps = side_text_open(&cli, "save-transform", transform_path);
+    struct sink sink = cli_sink(&cli), rights = side_output_open("right", right_path, cli.format);
+    struct sink cameras = side_text_open(camera_out_path);
+    struct sink maps = side_text_open(transform_path);
     struct stream_pairs pairs = stream_pairs_begin(cli.operands, cli.operand_count);
     for (struct rectification it = { 0 }; stream_pairs_next(&pairs);) {
         if (pairs.pair == 0) {

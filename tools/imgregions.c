@@ -104,9 +104,8 @@ int main(int argc, char **argv)
     if (svg_path)
         svg_sink = sink_open(svg_path, FORMAT_TSV);
     struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
-    for (struct source *map; companion_advance(&photo), (map = stream_next(&stream));)
+    for (struct source *map; (map = companion_lead(&photo, &stream));)
         process(&stream, map);
-    companion_finish(&photo);
     sink_close(&labels_sink);
     sink_close(&svg_sink);
     sink_close(&main_sink);

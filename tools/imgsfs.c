@@ -3,13 +3,14 @@
 #include "recon/normal_map.h"
 #include "recon/photometric.h"
 #include "recon/shape_from_shading.h"
-#include "stream/masked_stream.h"
+#include "stream/companion.h"
 
 enum method { SHADING, PHOTOMETRIC, INTEGRATE };
 static const char *const method_names[] = { "shading", "photometric", "integrate", NULL };
 
 static int method = -1;
-static const char *mask_path, *lights_path, *lights_out_path;
+static struct companion mask;
+static const char *lights_path, *lights_out_path;
 static struct shading_settings settings = { { { NAN, NAN, NAN } }, NAN, NAN, 1 };
 static bool stored;
 static struct data_output depth = DATA_OUTPUT("depth", SHOW_DEPTH),
@@ -26,7 +27,7 @@ static const struct cli_option options[] = {
     { 'm', "method", "METHOD",
       "what the frames are (default photometric with --lights, or shading)",
       CLI_CHOICE(&method, method_names) },
-    { 0, "mask", "FILE", "white where the object is", CLI_FILE(&mask_path) },
+    { 0, "mask", "FILE", "white where the object is", CLI_FILE(&mask.path) },
     { 'l', "light", "X,Y,Z", "the direction towards the light (default: estimated)",
       CLI_VECTOR(settings.light.to) },
     { 0, "lights", "FILE", "the same for each picture, as a table", CLI_FILE(&lights_path) },
@@ -69,32 +70,33 @@ static void write_lights(const struct light_vector *lights, size_t count, long f
         sink_end_frame(&lights_out);
 }
 
-static void shape_of_each(struct masked_stream *stream)
+static void shape_of_each(struct image_stream *stream)
 {
-    for (struct source *frame, *mask; (frame = masked_stream_next(stream, &mask)); frame_end()) {
+    for (struct source *frame; (frame = companion_lead(&mask, stream)); frame_end()) {
         bool coded = frame->info.type != SAMPLE_FLOAT;
         if (method == SHADING)
             cli_refuse_drawing(frame);
-        struct lit_view view =
-            lit_view_load(frame, mask, stored || method == INTEGRATE, method == SHADING);
+        struct lit_view view = lit_view_load(frame, companion_frame(&mask, NULL),
+                                             stored || method == INTEGRATE, method == SHADING);
         if (method == INTEGRATE) {
             struct image given = normals_of_map(&view, coded);
             write_shape(relief_of_normals(&given), &view);
         } else {
             struct shading_settings found = settings;
             write_shape(shape_from_shading(&view, &found), &view);
-            write_lights(&found.light, 1, stream->frames.frame);
+            write_lights(&found.light, 1, stream->frame);
         }
         lit_view_free(&view);
     }
 }
 
-static void shape_of_all(struct masked_stream *stream)
+static void shape_of_all(struct image_stream *stream)
 {
     light_list lights = lights_path ? light_table_read(lights_path) : (light_list){ 0 };
     struct photometric job = { 0 };
-    for (struct source *frame, *mask; (frame = masked_stream_next(stream, &mask)); frame_end())
-        photometric_add(&job, lit_view_load(frame, mask, stored, !lights_path));
+    for (struct source *frame; (frame = companion_lead(&mask, stream)); frame_end())
+        photometric_add(&job,
+                        lit_view_load(frame, companion_frame(&mask, NULL), stored, !lights_path));
     if (lights_path && lights.count != (size_t)job.count)
         fail_at(lights_path, 0, "there are %zu lights for %d pictures", lights.count, job.count);
     if (job.count < 3)
@@ -125,13 +127,13 @@ int main(int argc, char **argv)
     if (!settings.light.to[0] && !settings.light.to[1] && !settings.light.to[2])
         fail_usage("--light needs a direction, and 0,0,0 has none");
     lights_from_user_axes(&settings.light, 1);
-    cli_solver_begin(&cli, true, "");
+    cli_solver_begin(true, "");
     data_output_open_main(&depth, &cli);
-    data_output_open(&normals, &cli);
-    data_output_open(&albedo, &cli);
+    data_output_open(&normals);
+    data_output_open(&albedo);
     if (lights_out_path)
         lights_out = table_sink_open(lights_out_path);
-    struct masked_stream stream = masked_stream_begin(cli.operands, cli.operand_count, &mask_path);
+    struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
     (method == PHOTOMETRIC ? shape_of_all : shape_of_each)(&stream);
     cli_solver_end();
     sink_close(&lights_out);

@@ -108,7 +108,7 @@ int main(int argc, char **argv)
     cli_only_with(&fov, !geometry.cameras.path, "without --camera");
     cli_only_with(&texture_width, texture_path, "to --texture");
     data_output_open_main(&depth, &cli);
-    data_output_open(&normals, &cli);
+    data_output_open(&normals);
     if (texture_path) {
         struct image texture = image_load(texture_path);
         known = measure_spectra(source_of_image(&texture), 1);

@@ -1,8 +1,9 @@
 #include "cli/relief_output.h"
 #include "recon/sirfs.h"
-#include "stream/masked_stream.h"
+#include "stream/companion.h"
 
-static const char *mask_path, *light_path;
+static struct companion mask;
+static const char *light_path;
 static bool stored;
 static struct data_output depth = DATA_OUTPUT("depth", SHOW_DEPTH),
                           normals = DATA_OUTPUT("normals", SHOW_NORMAL),
@@ -15,7 +16,7 @@ static void set_range(const char *text)
 }
 
 static const struct cli_option options[] = {
-    { 0, "mask", "FILE", "white where the object is", CLI_FILE(&mask_path) },
+    { 0, "mask", "FILE", "white where the object is", CLI_FILE(&mask.path) },
     { 0, "stored", NULL, "8-bit samples are linear light, not sRGB", CLI_FLAG(&stored) },
     { 0, "normals", "FILE", "also write the normals", CLI_FILE(&normals.path) },
     { 0, "reflectance", "FILE", "also write the paint without its shading",
@@ -66,13 +67,13 @@ int main(int argc, char **argv)
     struct data_output *sides[] = { &normals, &reflectance, &shading };
     data_output_open_main(&depth, &cli);
     for (int i = 0; i < COUNT(sides); i++)
-        data_output_open(sides[i], &cli);
+        data_output_open(sides[i]);
     struct sink lights = light_path ? table_sink_open(light_path) : (struct sink){ 0 };
-    struct masked_stream stream = masked_stream_begin(cli.operands, cli.operand_count, &mask_path);
-    for (struct source *frame, *mask; (frame = masked_stream_next(&stream, &mask));) {
+    struct image_stream stream = stream_begin(cli.operands, cli.operand_count);
+    for (struct source *frame; (frame = companion_lead(&mask, &stream));) {
         cli_refuse_drawing(frame);
-        struct lit_view view = lit_view_load(frame, mask, stored, true);
-        explain(&view, &lights, &stream.frames);
+        struct lit_view view = lit_view_load(frame, companion_frame(&mask, NULL), stored, true);
+        explain(&view, &lights, &stream);
         lit_view_free(&view);
     }
     sink_close(&lights);

@@ -50,7 +50,7 @@ int main(int argc, char **argv)
     if (range)
         false_color_set_range(&look, range);
     struct sink sink = cli_sink(&cli);
-    struct sink masks = side_output_open(&cli, "occlusion", occlusion_path, FORMAT_DEFAULT);
+    struct sink masks = side_output_open("occlusion", occlusion_path, FORMAT_DEFAULT);
     struct stream_pairs pairs = stream_pairs_begin(cli.operands, cli.operand_count);
     long lost = 0;
     while (stream_pairs_next(&pairs)) {

@@ -124,8 +124,7 @@ int main(int argc, char **argv)
     settings.seed = cli.seed;
     struct sink sink = cli_sink(&cli), inliers = { 0 };
     if (inlier_path)
-        inliers = sink_open(inlier_path, format_by_suffix(inlier_path) == FORMAT_JSON ? FORMAT_JSON
-                                                                                      : FORMAT_TSV);
+        inliers = table_sink_open(inlier_path);
     struct pair_reader reader = pair_reader_open(cli.operand_count ? cli.operands[0] : "-");
     if (!reader.rows.has_row)
         refuse(NULL, &(struct fit){ .verdict = FIT_TOO_FEW }, 0);

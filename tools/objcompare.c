@@ -69,9 +69,6 @@ int main(int argc, char **argv)
     if (strcmp(path, "-") == 0 && strcmp(cli.operands[0], "-") == 0)
         fail_usage("only one of TRUTH and RESULT can be standard input");
     cli_only_with(&range, errors_path, "with --errors");
-    if (errors_path && strcmp(errors_path, "-") == 0 &&
-        (!cli.output || strcmp(cli.output, "-") == 0))
-        fail_usage("--errors and the table cannot share standard output; add -o FILE");
     struct sink sink = cli_sink(&cli);
     struct mesh_sink errors = { 0 };
     if (errors_path)

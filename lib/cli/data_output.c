@@ -12,11 +12,11 @@ void data_output_open_main(struct data_output *output, const struct cli *cli)
         fail_usage("--range applies only to a drawing");
 }
 
-void data_output_open(struct data_output *output, const struct cli *cli)
+void data_output_open(struct data_output *output)
 {
     if (!output->path)
         return;
-    output->sink = side_output_open(cli, output->subject, output->path, FORMAT_DEFAULT);
+    output->sink = side_output_open(output->subject, output->path, FORMAT_DEFAULT);
     output->is_open = true;
     output->draws = output->sink.format != FORMAT_DEFAULT && !is_float_format(output->sink.format);
 }

@@ -25,7 +25,7 @@ struct data_output {
 /* The main output draws unless a float format is asked for. A side output is opened only if it has
  * a path, and draws only if its suffix is a picture format's. */
 void data_output_open_main(struct data_output *output, const struct cli *cli);
-void data_output_open(struct data_output *output, const struct cli *cli);
+void data_output_open(struct data_output *output);
 
 /* These do nothing for an output that is not open. */
 void data_output_put(struct data_output *output, const struct image *data);

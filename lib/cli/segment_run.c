@@ -112,10 +112,8 @@ int segment_frames(const struct cli *cli, struct segment_run *run)
     struct image_stream pictures = stream_begin(cli->operands, cli->operand_count);
     struct image_stream maps = stream_begin(&run->scores_path, 1);
     struct sink sink = cli_sink(cli), energies = { 0 };
-    if (run->energy_path) {
-        enum format format = format_by_suffix(run->energy_path);
-        energies = sink_open(run->energy_path, format == FORMAT_JSON ? format : FORMAT_TSV);
-    }
+    if (run->energy_path)
+        energies = table_sink_open(run->energy_path);
     run->job.wants_energies = run->energy_path;
     struct image scores = { 0 };
     for (struct segment_job job;

@@ -4,12 +4,11 @@
 #include "cli/cli.h"
 
 /* Its format is that of its suffix, or else `fallback`. A NULL path gives a sink that is not open.
- * Refuses a table, and the place of the main output or of an earlier side output. */
-struct sink side_output_open(const struct cli *cli, const char *option, const char *path,
-                             enum format fallback);
+ * Refuses a table. */
+struct sink side_output_open(const char *option, const char *path, enum format fallback);
 
 /* The same for JSON, which the caller writes and closes. */
-struct sink side_text_open(const struct cli *cli, const char *option, const char *path);
+struct sink side_text_open(const char *path);
 
 /* Each does nothing to a sink of images that is not open. */
 void side_output_end_frame(struct sink *sink);

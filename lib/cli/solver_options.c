@@ -20,18 +20,12 @@ static void put_row(const struct solver_trace *at, int iteration, double energy,
     table_put_fixed(table, at->seconds, 6);
 }
 
-void cli_solver_begin(const struct cli *cli, bool applies, const char *cases)
+void cli_solver_begin(bool applies, const char *cases)
 {
     cli_only_with(&cli_solver_method, applies, cases);
     cli_only_with(&cli_trace_path, applies, cases);
-    if (!cli_trace_path)
-        return;
-    if (strcmp(cli_trace_path, cli->output ? cli->output : "-") == 0)
-        fail_usage("--trace and the result cannot go to the same place; give each a file");
-    enum format format = format_by_suffix(cli_trace_path);
-    if (format != FORMAT_DEFAULT && !is_table_format(format))
-        fail_usage("--trace writes a table; name a .tsv or .json file");
-    sink = sink_open(cli_trace_path, format == FORMAT_JSON ? FORMAT_JSON : FORMAT_TSV);
+    if (cli_trace_path)
+        sink = table_sink_open(cli_trace_path);
 }
 
 struct solver cli_solver(long frame)

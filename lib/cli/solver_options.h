@@ -17,7 +17,7 @@ extern const char *cli_trace_path;
     }
 
 /* Refuses both options unless they apply, as cli_only_with does, and opens the trace. */
-void cli_solver_begin(const struct cli *cli, bool applies, const char *cases);
+void cli_solver_begin(bool applies, const char *cases);
 
 /* The chosen method and the trace, for a new frame. The other fields are zero. */
 struct solver cli_solver(long frame);

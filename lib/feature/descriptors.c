@@ -155,12 +155,3 @@ void write_patches(struct sink *sink, const struct feature_set *set,
         sink_end_frame(sink);
     }
 }
-
-struct sink patch_sink_open(const char *path, const char *main_output)
-{
-    if (is_table_format(format_by_suffix(path)))
-        fail_usage("--patches writes pictures, so it cannot go to %s", path);
-    if (strcmp(path, main_output ? main_output : "-") == 0)
-        fail_usage("--patches and the main output both go to '%s'; give -o another", path);
-    return sink_open(path, FORMAT_DEFAULT);
-}

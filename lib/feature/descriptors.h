@@ -31,9 +31,6 @@ struct plane_pyramid patch_pyramid(struct padded_plane plane);
 void describe_features(struct feature_set *set, const struct plane_pyramid *pyramid,
                        const struct stretch *stretches, const struct descriptor_settings *settings);
 
-/* For a --patches option. `main_output` is the path given to -o, or NULL. */
-struct sink patch_sink_open(const char *path, const char *main_output);
-
 /* Writes each point's patch as a grey frame of this side and depth. Angles must be known. */
 void write_patches(struct sink *sink, const struct feature_set *set,
                    const struct plane_pyramid *pyramid, const struct stretch *stretches, int side,

@@ -14,6 +14,7 @@
 enum { PIPE_BYTES = 1 << 20, MAX_LINKS = 40, LONG_RUN = 1024 };
 
 static struct output *unfinished;
+static bool standard_output_taken;
 
 static void remove_unfinished(void)
 {
@@ -99,6 +100,43 @@ static int open_path(struct output *out, const char *path)
     return fd;
 }
 
+static bool same_folder(const char *a, const char *b)
+{
+    char *paths[] = { path_beside(a, "."), path_beside(b, ".") };
+    struct stat first, second;
+    bool same = stat(paths[0], &first) == 0 && stat(paths[1], &second) == 0 &&
+                first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    free(paths[0]);
+    free(paths[1]);
+    return same;
+}
+
+static const char *last_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+void output_refuse_shared(const char *name)
+{
+    fail_usage("two outputs go to %s; give each its own file", name);
+}
+
+/* Of two outputs to one file, one would be lost; on standard output they would be mixed. */
+static void claim_destination(const struct output *out)
+{
+    if (out->file == stdout && !out->is_terminal) {
+        if (standard_output_taken)
+            output_refuse_shared(out->name);
+        standard_output_taken = true;
+    }
+    for (const struct output *other = unfinished; other && out->target;
+         other = other->next_unfinished)
+        if (other != out && strcmp(last_name(other->target), last_name(out->target)) == 0 &&
+            same_folder(other->target, out->target))
+            output_refuse_shared(out->name);
+}
+
 struct output *output_open(const char *path)
 {
     struct output *out = xcalloc(1, sizeof *out);
@@ -114,6 +152,7 @@ struct output *output_open(const char *path)
     out->takes_pages = S_ISFIFO(status.st_mode);
     if (out->takes_pages)
         fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+    claim_destination(out);
     return out;
 }
 
@@ -190,7 +229,9 @@ void output_commit(struct output *out)
     output_flush(out);
     if (out->target)
         put_in_place(out);
-    else if (out->file != stdout)
+    else if (out->file == stdout)
+        standard_output_taken = false;
+    else
         check(out, fclose(out->file) == 0);
     free((char *)out->name);
     free(out->target);

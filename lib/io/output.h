@@ -17,8 +17,9 @@ struct output {
     struct output *next_unfinished;
 };
 
-/* NULL or "-" is standard output. */
+/* NULL or "-" is standard output. Refuses the place of another output that is open. */
 struct output *output_open(const char *path);
+_Noreturn void output_refuse_shared(const char *name);
 
 void output_write(struct output *out, const void *bytes, size_t count);
 

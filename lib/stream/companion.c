@@ -38,3 +38,12 @@ void companion_finish(struct companion *companion)
         fail_at(companion->path, 0, "has more frames than the input's %ld", companion->count - 1);
     image_free(&companion->image);
 }
+
+struct source *companion_lead(struct companion *companion, struct image_stream *main_stream)
+{
+    companion_advance(companion);
+    struct source *frame = stream_next(main_stream);
+    if (!frame)
+        companion_finish(companion);
+    return frame;
+}

@@ -20,3 +20,6 @@ struct source *companion_frame(const struct companion *companion, const struct i
 
 /* Once the main stream has ended: fails if frames are left over, and frees all. */
 void companion_finish(struct companion *companion);
+
+/* All three for a lone companion: the main stream's next frame, or NULL once both are finished. */
+struct source *companion_lead(struct companion *companion, struct image_stream *main_stream);

@@ -98,12 +98,24 @@ struct output *sink_output(struct sink *sink)
     return sink->out;
 }
 
+/* Numbered files are open only briefly, so output_open cannot see that two series collide. */
+static void claim_pattern(const char *pattern)
+{
+    static LIST(const char *) patterns;
+    for (size_t i = 0; i < patterns.count; i++)
+        if (strcmp(patterns.items[i], pattern) == 0)
+            output_refuse_shared(pattern);
+    *LIST_ADD(patterns) = xprintf("%s", pattern);
+}
+
 struct sink sink_open(const char *path, enum format format)
 {
     struct sink sink = { .path = path,
                          .format = format == FORMAT_DEFAULT ? format_by_suffix(path) : format,
                          .jpeg_quality = DEFAULT_JPEG_QUALITY };
-    if (!is_numbered(&sink))
+    if (is_numbered(&sink))
+        claim_pattern(path);
+    else
         sink_output(&sink);
     return sink;
 }
@@ -239,23 +251,9 @@ struct table_writer *sink_table(struct sink *sink, const char *const *columns)
     return &sink->table;
 }
 
-static LIST(const struct output *) in_use; /* open, and holding a frame */
-
-/* Of two outputs to one file, one would be lost; on standard output they would be mixed. */
-static void claim_destination(const struct output *out)
-{
-    if (!out || out->is_terminal || !(out->target || out->file == stdout))
-        return;
-    for (size_t i = 0; i < in_use.count; i++)
-        if (strcmp(in_use.items[i]->name, out->name) == 0)
-            fail_usage("two outputs go to %s; give each its own file", out->name);
-    *LIST_ADD(in_use) = out;
-}
-
 void sink_end_frame(struct sink *sink)
 {
-    if (sink->frame++ == 0)
-        claim_destination(sink->out);
+    sink->frame++;
     if (is_numbered(sink))
         sink_close(sink);
     else
@@ -264,9 +262,6 @@ void sink_end_frame(struct sink *sink)
 
 void sink_close(struct sink *sink)
 {
-    for (size_t i = in_use.count; i-- > 0;)
-        if (in_use.items[i] == sink->out)
-            in_use.items[i] = in_use.items[--in_use.count];
     if (sink->out)
         output_commit(sink->out);
     sink->out = sink->table.out = NULL;
