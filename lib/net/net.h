@@ -1,7 +1,7 @@
 /* A network: a list of layers, each reading earlier ones. lightpipe-model(5) gives the text:
  *
  *   input size=28x28 channels=1 mean=0.5 std=0.25    also crop=0.95, to cut out the middle
- *   conv outputs=32 size=3 name=first                also stride=1 pad=SIZE/2 dilation=1 bias=yes
+ *   conv outputs=32 size=3 name=first                also stride=1 pad=1 dilation=1 bias=yes
  *   batchnorm
  *   relu name=kept
  *   local outputs=32 size=3                          keys as for conv
@@ -95,12 +95,15 @@ struct tensor_shape net_parameter_shape(const struct net *net, int layer, enum n
  * batchnorm's weights and variances. */
 void net_own_parameters(struct net *net);
 
-/* Drops the layers after this one. */
+/* Keeps this layer, which becomes the last, and those that it needs. */
 void net_truncate(struct net *net, int last);
 
 /* The layer of that name, or else the last whose name starts with it and a dot, as ResNet's
  * "layer3". An unknown name is bad usage. */
 int net_find_layer(const struct net *net, const char *name);
+
+/* As suggest_name, among the layers. */
+const char *net_suggest_layer(const struct net *net, const char *name);
 
 /* What the last fully connected layer reads; or the last layer, if there is none. */
 int net_feature_layer(const struct net *net);
