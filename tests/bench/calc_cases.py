@@ -1,20 +1,13 @@
 """imgcalc, imgnoise, imggen and imgcomposite."""
 
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from harness import Array, Bench, Job, case, opencv, read
-from pictures import large, photo, rms_error, video
+from pictures import large, made, photo, rms_error, video
 from raw_frames import each_frame
-
-
-def made(bench: Bench, command: str, name: str) -> str:
-    if not Path(name).exists():
-        bench.shell(f"{command} -o {name}")
-    return name
 
 
 def second(bench: Bench) -> str:
@@ -66,6 +59,12 @@ def generate(bench: Bench) -> None:
                {"libvips": f"vips perlin out.pgm 640 {98 * 480} --cell-size 64 --uchar"}, 2)
 
 
+def over_in_integers(matte: str, front: str, back: str) -> None:
+    weights = cv2.cvtColor(read(matte), cv2.COLOR_GRAY2BGR)
+    cv2.imwrite("out.ppm", cv2.add(cv2.multiply(read(front), weights, scale=1 / 255),
+                                   cv2.multiply(read(back), ~weights, scale=1 / 255)))
+
+
 @case
 def composite(bench: Bench) -> None:
     big, other, clip, still = large(bench), second(bench), video(bench), photo(bench, 640, 480)
@@ -78,13 +77,9 @@ def composite(bench: Bench) -> None:
     def weights_of(path: str) -> Array:
         return read(path) * np.float32(1 / 255)
 
-    def in_integers() -> None:
-        weights = cv2.cvtColor(read(matte), cv2.COLOR_GRAY2BGR)
-        cv2.imwrite("out.ppm", cv2.add(cv2.multiply(read(other), weights, scale=1 / 255),
-                                       cv2.multiply(read(big), ~weights, scale=1 / 255)))
-
-    peers: dict[str, Job] = {"OpenCV": in_integers, "OpenCV blendLinear": opencv(
-        big, lambda back: over(read(other), weights_of(matte), back))}
+    peers: dict[str, Job] = {
+        "OpenCV": partial(over_in_integers, matte, other, big),
+        "OpenCV blendLinear": opencv(big, lambda back: over(read(other), weights_of(matte), back))}
     exact = over(read(other).astype(np.float32), weights_of(matte), read(big).astype(np.float32))
     command = f"imgcomposite -m {matte} {other} {big} -o out.ppm"
     frames = f"imgcomposite -m {small_matte} {still} {clip} -o out.ppm"

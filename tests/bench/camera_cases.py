@@ -1,6 +1,7 @@
 """camcalib, camconvert and camproject."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +11,29 @@ import numpy as np
 from harness import Bench, case
 
 
+def calibrate(paths: list[str]) -> None:
+    board = np.array([(x, y, 0) for y in range(6) for x in range(9)], np.float32)
+    views = []
+    for path in paths:
+        gray = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+        found, corners = cv2.findChessboardCorners(gray, (9, 6))
+        if found:
+            views.append(cv2.cornerSubPix(gray, corners, (5, 5), (-1, -1), (3, 30, 0.001)))
+    rms = cv2.calibrateCamera([board] * len(views), views, gray.shape[::-1], None, None)[0]
+    Path("out.json").write_text(json.dumps({"rms": rms}))
+
+
+def calibration_rms() -> float:
+    return float(json.loads(Path("out.json").read_text())["rms"])
+
+
 @case
 def calibration(bench: Bench) -> None:
     paths = sorted(map(str, bench.data.glob("calibration/stereo-rig/left*.jpg")))
-    board = np.array([(x, y, 0) for y in range(6) for x in range(9)], np.float32)
-
-    def peer() -> None:
-        views = []
-        for path in paths:
-            gray = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
-            found, corners = cv2.findChessboardCorners(gray, (9, 6))
-            if found:
-                views.append(cv2.cornerSubPix(gray, corners, (5, 5), (-1, -1), (3, 30, 0.001)))
-        rms = cv2.calibrateCamera([board] * len(views), views, (640, 480), None, None)[0]
-        Path("out.json").write_text(json.dumps({"rms": rms}))
 
     bench.race_table()
     bench.race("calibration, 13 left views", f"camcalib --board 9x6 {' '.join(paths)} -o out.json",
-               {"OpenCV": peer}, 2, lambda: float(json.loads(Path("out.json").read_text())["rms"]))
+               {"OpenCV": partial(calibrate, paths)}, 2, calibration_rms)
 
 
 def largest_miss(bench: Bench, model: Any, cameras: str) -> float:

@@ -2,6 +2,7 @@
 
 import time
 from importlib import import_module
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
@@ -14,9 +15,10 @@ def bunny(bench: Bench) -> str:
     return f"{bench.data}/models/bunny/bunny.ply"
 
 
-def make_cloud(bench: Bench, name: str, count: int, noise: float) -> None:
-    """Points of the bunny in random order, without normals."""
-    bench.shell(f"cloudfilter --sample {count} {bunny(bench)} | objconvert --drop normals >{name}")
+def make_cloud(bench: Bench, name: str, count: int, noise: float, mesh: str = "") -> None:
+    """Points of the mesh, or else the bunny, in random order, without normals."""
+    bench.shell(f"cloudfilter --sample {count} {mesh or bunny(bench)} | "
+                f"objconvert --drop normals >{name}")
     header, body = Path(name).read_bytes().split(b"end_header\n", 1)
     points, random = np.frombuffer(body, "<f4").reshape(-1, 3), np.random.default_rng(1)
     noisy = random.permutation(points + random.normal(0, noise, points.shape))
@@ -27,12 +29,12 @@ def millimetres_off(bench: Bench) -> float:
     return 1000 * float(bench.shell(f"objcompare {bunny(bench)} out.ply").split()[11])
 
 
-def mesh_with_open3d() -> None:
+def mesh_with_open3d(depth: int = 8) -> None:
     open3d = import_module("open3d")
     cloud = open3d.io.read_point_cloud("noisy.ply")
     cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(30))
     cloud.orient_normals_consistent_tangent_plane(10)
-    mesh, _ = open3d.geometry.TriangleMesh.create_from_point_cloud_poisson(cloud, depth=8)
+    mesh, _ = open3d.geometry.TriangleMesh.create_from_point_cloud_poisson(cloud, depth=depth)
     open3d.io.write_triangle_mesh("out.ply", mesh)
 
 
@@ -55,35 +57,40 @@ def poisson(bench: Bench) -> None:
                    "cloudmesh noisy.ply -o out.ply", mesh_with_open3d)
 
 
+def clean() -> None:
+    open3d = import_module("open3d")
+    cloud, _ = open3d.io.read_point_cloud("noisy.ply").remove_statistical_outlier(20, 4)
+    open3d.io.write_point_cloud("out.ply", cloud)
+
+
+def thin(cell: float) -> None:
+    open3d = import_module("open3d")
+    cloud = open3d.io.read_point_cloud("noisy.ply")
+    open3d.io.write_point_cloud("out.ply", cloud.voxel_down_sample(cell))
+
+
+def compare(samples: int) -> None:
+    open3d = import_module("open3d")
+    meshes = [open3d.io.read_triangle_mesh(name) for name in ("truth.ply", "mesh.ply")]
+    for target, source in meshes, meshes[::-1]:
+        scene = open3d.t.geometry.RaycastingScene()
+        scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(target))
+        points = np.vstack([source.sample_points_uniformly(samples).points, source.vertices])
+        scene.compute_distance(open3d.core.Tensor(points.astype(np.float32)))
+
+
 @case
 def clouds(bench: Bench) -> None:
-    open3d = import_module("open3d")
     make_cloud(bench, "noisy.ply", 200000, 0.00025)
-
-    def clean() -> None:
-        cloud, _ = open3d.io.read_point_cloud("noisy.ply").remove_statistical_outlier(20, 4)
-        open3d.io.write_point_cloud("out.ply", cloud)
-
-    def thin() -> None:
-        cloud = open3d.io.read_point_cloud("noisy.ply")
-        open3d.io.write_point_cloud("out.ply", cloud.voxel_down_sample(0.002))
-
-    def compare() -> None:
-        meshes = [open3d.io.read_triangle_mesh(name) for name in ("truth.ply", "mesh.ply")]
-        for target, source in meshes, meshes[::-1]:
-            scene = open3d.t.geometry.RaycastingScene()
-            scene.add_triangles(open3d.t.geometry.TriangleMesh.from_legacy(target))
-            points = np.vstack([source.sample_points_uniformly(200000).points, source.vertices])
-            scene.compute_distance(open3d.core.Tensor(points.astype(np.float32)))
 
     bench.shell(f"cloudmesh noisy.ply -o mesh.ply && objconvert {bunny(bench)} -o truth.ply")
     bench.race_table()
     bench.race("outliers of 200,000 points", "cloudfilter --outliers noisy.ply -o out.ply",
                {"Open3D": clean}, 2)
     bench.race("thinning them", "cloudfilter --thin 0.002 noisy.ply -o out.ply",
-               {"Open3D": thin}, 2)
+               {"Open3D": partial(thin, 0.002)}, 2)
     bench.race("distances between two bunnies", "objcompare truth.ply mesh.ply -o out.tsv",
-               {"Open3D": compare}, 2)
+               {"Open3D": partial(compare, 200000)}, 2)
 
 
 @case

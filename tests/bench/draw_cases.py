@@ -1,5 +1,6 @@
 """imgdraw, imgvis and imgtile."""
 
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
@@ -34,6 +35,12 @@ def draw_boxes(image: Array, boxes: list[list[int]]) -> Array:
     return image
 
 
+def draw_lines(lines: Array, image: Array) -> Array:
+    for x1, y1, x2, y2 in lines.tolist():
+        cv2.line(image, (x1, y1), (x2, y2), GREEN, 3, cv2.LINE_AA)
+    return image
+
+
 @case
 def draw(bench: Bench) -> None:
     big, film, random = large(bench), video(bench), np.random.default_rng(1)
@@ -45,15 +52,10 @@ def draw(bench: Bench) -> None:
     save_table("boxes.tsv", "image x y width height label", boxes)
     corners = np.array([[100, 100], [5900, 400], [3000, 2000], [5500, 3900], [300, 3500]])
 
-    def draw_lines(image: Array) -> Array:
-        for x1, y1, x2, y2 in lines.tolist():
-            cv2.line(image, (x1, y1), (x2, y2), GREEN, 3, cv2.LINE_AA)
-        return image
-
     bench.race_table()
     bench.race("5000 smooth lines, 24 MP",
                f"imgdraw -c lime -w 3 --marks lines -t lines.tsv {big} -o out.ppm",
-               {"OpenCV": opencv(big, draw_lines)}, 2)
+               {"OpenCV": opencv(big, partial(draw_lines, lines))}, 2)
     bench.race("filled polygon, 24 MP", "imgdraw -c lime --fill --polygon "
                f"{','.join(map(str, corners.flat))} {big} -o out.ppm",
                {"OpenCV": opencv(big, lambda image: cv2.fillPoly(
@@ -101,21 +103,23 @@ def vis(bench: Bench) -> None:
     Path(floats).unlink()
 
 
+def join(tiles: list[Array], columns: int) -> object:
+    return cv2.imwrite("out.ppm", cv2.vconcat(
+        [cv2.hconcat(tiles[i:i + columns]) for i in range(0, len(tiles), columns)]))
+
+
+def thumbnail(number: int, frame: Array, height: int) -> Array:
+    small = cv2.resize(frame, (256, height), interpolation=cv2.INTER_AREA)
+    cell = cv2.copyMakeBorder(small, 3, 23, 3, 3, cv2.BORDER_CONSTANT)
+    return cv2.putText(cell, str(number), (120, height + 18), cv2.FONT_HERSHEY_SIMPLEX, 0.45,
+                       GREEN)
+
+
 @case
 def tile(bench: Bench) -> None:
     big, film = large(bench), video(bench)
     bench.shell(f"pamdice -outstem part -width 1500 -height 1000 {big}")
     parts = sorted(str(path) for path in Path().glob("part_*"))
-
-    def join(tiles: list[Array], columns: int) -> object:
-        return cv2.imwrite("out.ppm", cv2.vconcat(
-            [cv2.hconcat(tiles[i:i + columns]) for i in range(0, len(tiles), columns)]))
-
-    def thumbnail(number: int, frame: Array, height: int) -> Array:
-        small = cv2.resize(frame, (256, height), interpolation=cv2.INTER_AREA)
-        cell = cv2.copyMakeBorder(small, 3, 23, 3, 3, cv2.BORDER_CONSTANT)
-        return cv2.putText(cell, str(number), (120, height + 18), cv2.FONT_HERSHEY_SIMPLEX, 0.45,
-                           GREEN)
 
     bench.race_table()
     bench.race("assemble 16 tiles, 24 MP", f"imgtile -a -c 4 {' '.join(parts)} -o out.ppm",

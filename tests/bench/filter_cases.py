@@ -55,18 +55,19 @@ def resize(bench: Bench) -> None:
                {"pamscale": f"pamscale 0.3 {big} >out.ppm"}, 4)
 
 
+def opencv_corners(picture: str) -> None:
+    gray = cv2.cvtColor(read(picture), cv2.COLOR_BGR2GRAY)
+    found = cv2.goodFeaturesToTrack(gray, 2000, 0.01, 4, useHarrisDetector=True)
+    np.savetxt("out.tsv", found[:, 0], fmt="%.3f")
+
+
 @case
 def corners(bench: Bench) -> None:
     picture = photo(bench, 3000, 2000)
 
-    def peer() -> None:
-        gray = cv2.cvtColor(read(picture), cv2.COLOR_BGR2GRAY)
-        found = cv2.goodFeaturesToTrack(gray, 2000, 0.01, 4, useHarrisDetector=True)
-        np.savetxt("out.tsv", found[:, 0], fmt="%.3f")
-
     bench.race_table()
     bench.race("2000 corners, 6 MP", f"imgharris --max 2000 {picture} -o out.tsv",
-               {"OpenCV": peer}, 3)
+               {"OpenCV": partial(opencv_corners, picture)}, 3)
 
 
 def repeatability(first: Array, second: Array, homography: Array, size: Array) -> float:
@@ -95,23 +96,24 @@ def corner_accuracy(bench: Bench) -> None:
         bench.report(folder.name, *(f"{share:.0%}" for share in shares))
 
 
+def opencv_similarity(truth: str, result: str) -> None:
+    x, y = read(truth), read(result)
+    cv2.PSNR(x, y)
+    x, y = x.astype(np.float32), y.astype(np.float32)
+    mx, my, xx, xy = (cv2.GaussianBlur(v, (11, 11), 1.5) for v in (x, y, x * x + y * y, x * y))
+    product, squares = mx * my, mx * mx + my * my
+    np.mean((2 * product + 6.5) * (2 * (xy - product) + 58.5)
+            / ((squares + 6.5) * (xx - squares + 58.5)))
+
+
 @case
 def compare(bench: Bench) -> None:
     truth = photo(bench, 3000, 2000)
     bench.shell(f"imgsmooth {truth} -o blurred.ppm")
 
-    def peer() -> None:
-        x, y = read(truth), read("blurred.ppm")
-        cv2.PSNR(x, y)
-        x, y = x.astype(np.float32), y.astype(np.float32)
-        mx, my, xx, xy = (cv2.GaussianBlur(v, (11, 11), 1.5) for v in (x, y, x * x + y * y, x * y))
-        product, squares = mx * my, mx * mx + my * my
-        np.mean((2 * product + 6.5) * (2 * (xy - product) + 58.5)
-                / ((squares + 6.5) * (xx - squares + 58.5)))
-
     bench.race_table()
     bench.race("PSNR and SSIM, 6 MP", f"imgcompare {truth} blurred.ppm -o out.tsv",
-               {"OpenCV": peer}, 2)
+               {"OpenCV": partial(opencv_similarity, truth, "blurred.ppm")}, 2)
 
 
 @case

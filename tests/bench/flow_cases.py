@@ -1,5 +1,6 @@
 """imgflow beside OpenCV's DIS and DeepFlow."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
@@ -21,6 +22,11 @@ def deep_flow() -> Any:
     return getattr(cv2, "optflow").createOptFlow_DeepFlow()
 
 
+def opencv_flow(make: Callable[[], Any], pair: list[str]) -> None:
+    grays = [cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY) for path in pair]
+    cv2.writeOpticalFlow("out.flo", make().calc(*grays, None))
+
+
 def endpoint_error(folder: Path) -> float:
     truth: Array = cv2.readOpticalFlow(str(folder / "truth.flo"))
     errors = np.linalg.norm(cv2.readOpticalFlow("out.flo") - truth, axis=2)
@@ -36,12 +42,7 @@ def race_flow(bench: Bench, targets: dict[str, str], peer: str, make: Callable[[
             folder = bench.data / "flow" / name
             pair = [variant(bench, f"'{folder}/frame{i}.png'", "", f"{name}{i}.ppm") for i in "12"]
             ours = [f"imgflow -p {preset} {' '.join(pair)} -o out.flo" for preset in targets]
-
-            def theirs() -> None:
-                grays = [cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY) for path in pair]
-                cv2.writeOpticalFlow("out.flo", make().calc(*grays, None))
-
-            jobs: list[Job] = [*ours, theirs]
+            jobs: list[Job] = [*ours, partial(opencv_flow, make, pair)]
             for i, job in enumerate(jobs):
                 times = [bench.once(job).seconds]
                 errors[i] += endpoint_error(folder) / len(names)

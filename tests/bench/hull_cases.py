@@ -9,15 +9,15 @@ from skimage.measure import marching_cubes
 from harness import Bench, case, read
 
 
-def carve(cameras: str, cells: int) -> None:
+def carve(cameras: str, cells: int, corner: list[float], sides: list[float]) -> None:
     """The usual script: each view removes voxels from those that are left. It is given the box."""
-    step = 0.22 / cells
-    shape = (round(0.1 / step), round(0.13 / step), cells)
+    step = max(sides) / cells
+    shape = [round(side / step) for side in sides]
     left = np.indices(shape, np.int16).reshape(3, -1)
     for line in Path(cameras).read_text().splitlines():
         camera = json.loads(line)
         turn = np.array(camera["K"]) @ camera["R"]
-        shift = np.array(camera["K"]) @ camera["t"] + turn @ [-0.05, -0.09, 0.52]
+        shift = np.array(camera["K"]) @ camera["t"] + turn @ corner
         seen = (turn * step).astype(np.float32) @ left + shift[:, None].astype(np.float32)
         mask = read(camera["name"])
         x, y = (np.clip(seen[i] / seen[2] + 0.5, 0, mask.shape[1 - i] - 1).astype(np.int32)
@@ -37,7 +37,8 @@ def hull(bench: Bench) -> None:
                 "sed -E 's|\"[^\"]*(mask[0-9]+).png|\"\\1.pgm|' > dinosaur.json")
     bench.race_table()
     bench.race("hull of 36 silhouettes, 256 cells", "imghull dinosaur.json -o out.ply",
-               {"NumPy and scikit-image": lambda: carve("dinosaur.json", 256)}, 2)
+               {"NumPy and scikit-image": lambda: carve(
+                   "dinosaur.json", 256, [-0.05, -0.09, 0.52], [0.1, 0.13, 0.22])}, 2)
     bench.shell("imghull dinosaur.json | objrender --camera dinosaur.json --samples 1 "
                 "--aov id=id%02d.pgm -o out.ppm")
     pairs = [(read(f"id{i:02}.pgm") > 0, read(f"mask{i:02}.pgm") > 127) for i in range(36)]

@@ -18,8 +18,8 @@ def gyroid(x: Array, y: Array, z: Array) -> Array:
     return field
 
 
-def gyroid_with_skimage() -> None:
-    steps = np.linspace(-2, 2, 257, dtype=np.float32)
+def gyroid_with_skimage(cells: int = 256) -> None:
+    steps = np.linspace(-2, 2, cells + 1, dtype=np.float32)
     field = gyroid(steps[:, None, None], steps[None, :, None], steps[None, None, :])
     points, triangles, _, _ = import_module("skimage.measure").marching_cubes(field, 0)
     faces = np.zeros(len(triangles), dtype=[("count", "u1"), ("corners", "<i4", 3)])
@@ -27,7 +27,7 @@ def gyroid_with_skimage() -> None:
     header = (f"ply\nformat binary_little_endian 1.0\nelement vertex {len(points)}\n"
               "property float x\nproperty float y\nproperty float z\n"
               f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n")
-    Path("out.ply").write_bytes(header.encode() + (points / 64 - 2).astype("<f4").tobytes()
+    Path("out.ply").write_bytes(header.encode() + (points * (4 / cells) - 2).astype("<f4").tobytes()
                                 + faces.tobytes())
 
 
@@ -39,13 +39,13 @@ def gyroid_error() -> float:
     return float(np.abs(gyroid(*points.T)).mean())
 
 
-def path_with_scipy() -> None:
+def path_with_scipy(count: int = 10000) -> None:
     from scipy.interpolate import CubicSpline
     from scipy.spatial.transform import Rotation, RotationSpline
     keys = [json.loads(line) for line in Path("keys.json").read_text().splitlines()]
     turns = np.array([key["R"] for key in keys])
     eyes = -np.einsum("kji,kj->ki", turns, np.array([key["t"] for key in keys]))
-    knots, times = np.arange(len(keys)), np.linspace(0, len(keys) - 1, 10000)
+    knots, times = np.arange(len(keys)), np.linspace(0, len(keys) - 1, count)
     rotations = RotationSpline(knots, Rotation.from_matrix(turns))(times).as_matrix()
     shifts = -np.einsum("kij,kj->ki", rotations, CubicSpline(knots, eyes)(times))
     Path("out.json").write_text("".join(
@@ -74,7 +74,7 @@ def meshtools(bench: Bench) -> None:
 
 
 @case
-def radiosity(bench: Bench) -> None:
+def radiosity_box(bench: Bench) -> None:
     box = f"{bench.data}/models/cornell-box/cornell-box.obj"
     view = "--camera view.json --filter box"
     bench.shell("campath --eye 0,1,3.4 --target 0,1,0 --fov 42 --size 480x480 -o view.json")

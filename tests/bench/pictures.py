@@ -25,10 +25,14 @@ def large(bench: Bench) -> str:
     return photo(bench, 6000, 4000)
 
 
-def variant(bench: Bench, source: str, options: str, name: str) -> str:
+def made(bench: Bench, command: str, name: str) -> str:
     if not Path(name).exists():
-        bench.shell(f"imgconvert {options} {source} -o {name}")
+        bench.shell(f"{command} -o {name}")
     return name
+
+
+def variant(bench: Bench, source: str, options: str, name: str) -> str:
+    return made(bench, f"imgconvert {options} {source}", name)
 
 
 def video(bench: Bench) -> str:

@@ -1,4 +1,4 @@
-"""OpenCV reads no PNM stream, so it is handed the raw frames of the 640x480 video."""
+"""OpenCV reads no PNM stream, so it is handed the raw frames of a video."""
 
 from typing import Callable, Iterator
 
@@ -10,9 +10,10 @@ from harness import Array, Job
 def frames_of(path: str, channels: int = 3) -> Iterator[Array]:
     with open(path, "rb") as stream:
         while stream.readline():
+            width, height = map(int, stream.readline().split())
             stream.readline()
-            stream.readline()
-            yield np.fromfile(stream, np.uint8, 480 * 640 * channels).reshape(480, 640, channels)
+            samples = np.fromfile(stream, np.uint8, height * width * channels)
+            yield samples.reshape(height, width, channels)
 
 
 def each_frame(path: str, operation: Callable[[Array], Array], writes: bool = True) -> Job:

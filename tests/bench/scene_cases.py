@@ -69,7 +69,7 @@ def environment_maps(bench: Bench) -> None:
                 "OpenCV": lambda: cube_with_opencv("lake.ppm", 1024)}, 2)
 
 
-def shade_with_moderngl(frames: int, size: tuple[int, int]) -> None:
+def shade_with_moderngl(path: str, frames: int, size: tuple[int, int]) -> None:
     headless: dict[str, Any] = {"standalone": True, "backend": "egl"}
     gl = moderngl.create_context(**headless)
     declared = "#version 330\nuniform sampler2D image; in vec2 uv; out vec4 color;\n"
@@ -80,7 +80,7 @@ def shade_with_moderngl(frames: int, size: tuple[int, int]) -> None:
     target = gl.framebuffer(gl.renderbuffer(size))
     target.use()
     header = b"P6\n%d %d\n255\n" % size
-    with open("orbit.ppm", "rb") as video, open("out.ppm", "wb") as out:
+    with open(path, "rb") as video, open("out.ppm", "wb") as out:
         for _ in range(frames):
             out.write(video.read(len(header)))
             texture.write(video.read(3 * size[0] * size[1]))
@@ -89,12 +89,16 @@ def shade_with_moderngl(frames: int, size: tuple[int, int]) -> None:
     gl.release()
 
 
+def software_device(bench: Bench) -> str:
+    os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
+    rows = bench.shell("glrender --list-devices").splitlines()
+    return next(row.split()[0] for row in rows if "\tsoftware\t" in row)
+
+
 @case
 def opengl(bench: Bench) -> None:
     """Both sides run on Mesa's software, which takes most of the time."""
-    os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
-    rows = bench.shell("glrender --list-devices").splitlines()
-    device = next(row.split()[0] for row in rows if "\tsoftware\t" in row)
+    device = software_device(bench)
     mesh = bunny(bench)
     normals: Array = mesh.normals()
     mesh.save_obj("bunny.obj")
@@ -107,4 +111,4 @@ def opengl(bench: Bench) -> None:
                {"moderngl": lambda: render_with_llvmpipe(mesh, normals, "orbit.json", 4)}, 2)
     bench.race("imgshader, sharpening 10 frames at 1080p",
                f"imgshader --device {device} sharpen.frag orbit.ppm -o out.ppm",
-               {"moderngl": lambda: shade_with_moderngl(10, (1920, 1080))}, 2)
+               {"moderngl": lambda: shade_with_moderngl("orbit.ppm", 10, (1920, 1080))}, 2)

@@ -60,21 +60,28 @@ def contest_table(bench: Bench) -> None:
     bench.table("Work", "Ours, ms", "Peer, ms", "Ratio", "Score, ours / peer", "Target")
 
 
+def grabcut(box: list[int], image: Array) -> Array:
+    mask = np.zeros(image.shape[:2], np.uint8)
+    cv2.grabCut(image, mask, box, np.zeros((1, 65)), np.zeros((1, 65)), 5,
+                cv2.GC_INIT_WITH_RECT)
+    return mask & 1
+
+
 @case
 def cutouts(bench: Bench) -> None:
     def box(folder: Path) -> list[int]:
         return [int(word) for word in (folder / "box.txt").read_text().split()]
 
-    def grabcut(folder: Path, image: Array) -> Array:
-        mask = np.zeros(image.shape[:2], np.uint8)
-        cv2.grabCut(image, mask, box(folder), np.zeros((1, 65)), np.zeros((1, 65)), 5,
-                    cv2.GC_INIT_WITH_RECT)
-        return mask & 1
-
     contest_table(bench)
     contest(bench, "--box: overlap", sorted(bench.data.glob("grabcut/*")),
-            lambda folder: "--box {2}x{3}+{0}+{1}".format(*box(folder)), ("GrabCut", grabcut),
-            overlap, "5x, no lower")
+            lambda folder: "--box {2}x{3}+{0}+{1}".format(*box(folder)),
+            ("GrabCut", lambda folder, image: grabcut(box(folder), image)), overlap, "5x, no lower")
+
+
+def scan_segment(count: int, image: Array) -> Array:
+    found = cv2.ximgproc.createScanSegment(image.shape[1], image.shape[0], count)
+    found.iterate(cv2.cvtColor(image, cv2.COLOR_BGR2Lab))
+    return found.getLabels().astype(np.uint16)
 
 
 @case
@@ -88,17 +95,13 @@ def segmentation(bench: Bench) -> None:
         found.enforceLabelConnectivity()
         return found.getLabels()
 
-    def scan_segment(_: Path, image: Array) -> Array:
-        found = cv2.ximgproc.createScanSegment(image.shape[1], image.shape[0], 400)
-        found.iterate(cv2.cvtColor(image, cv2.COLOR_BGR2Lab))
-        return found.getLabels()
-
     folders = sorted(bench.data.glob("segmentation/*"))
     contest_table(bench)
     contest(bench, "merge: covering", folders, lambda _: "",
             ("Felzenszwalb", lambda _, image: felzenszwalb(image, 500, 0.8, 500)), covering,
             "2x, 0.03 higher")
-    for peer in ("OpenCV SLIC", slic), ("OpenCV ScanSegment", scan_segment):
+    for peer in (("OpenCV SLIC", slic),
+                 ("OpenCV ScanSegment", lambda _, image: scan_segment(400, image))):
         contest(bench, "400 superpixels: purity", folders, lambda _: "-m superpixel", peer, purity,
                 "2x")
 
@@ -132,21 +135,23 @@ def to_pgm(source: str, operation: Callable[[Array], Array]) -> Job:
     return opencv(source, operation, "out.pgm")
 
 
+def adaptive(image: Array) -> Array:
+    return cv2.adaptiveThreshold(image, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY,
+                                 241, -8)
+
+
+def flood(image: Array) -> Array:
+    mask = np.zeros((image.shape[0] + 2, image.shape[1] + 2), np.uint8)
+    flags = 4 | 255 << 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
+    cv2.floodFill(image, mask, (0, 0), (0,), (30,), (30,), flags)
+    return mask[1:-1, 1:-1]
+
+
 @case
 def thresholds(bench: Bench) -> None:
     truth = discs(6000, 4000, 120)
     even, uneven = photographed(truth, "even.pgm"), photographed(truth, "uneven.pgm", 110)
     error = partial(wrong_share, truth)
-
-    def adaptive(image: Array) -> Array:
-        return cv2.adaptiveThreshold(image, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY,
-                                     241, -8)
-
-    def flood(image: Array) -> Array:
-        mask = np.zeros((image.shape[0] + 2, image.shape[1] + 2), np.uint8)
-        flags = 4 | 255 << 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
-        cv2.floodFill(image, mask, (0, 0), (0,), (30,), (30,), flags)
-        return mask[1:-1, 1:-1]
 
     bench.race_table()
     bench.race("threshold, uneven light, 24 MP", f"imgseg -m threshold {uneven} -o out.pgm",
@@ -165,6 +170,30 @@ def thresholds(bench: Bench) -> None:
                {"OpenCV": to_pgm(even, flood)}, 2, partial(wrong_share, 255 - truth))
 
 
+def lab(image: Array) -> Array:
+    return cv2.cvtColor(image.astype(np.float32) / 255, cv2.COLOR_BGR2Lab).reshape(-1, 3)
+
+
+def spread(source: str) -> float:
+    """The RMS distance in Lab from each pixel to the mean of its region."""
+    labels, colors = read("out.pgm").ravel(), lab(read(source))
+    counts = np.maximum(np.bincount(labels), 1)
+    return float(np.sqrt(sum(np.mean((plane - (np.bincount(labels, plane) / counts)[labels])
+                                     ** 2) for plane in colors.T)))
+
+
+def kmeans(image: Array) -> Array:
+    stop = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 10, 1.0)
+    labels = cv2.kmeans(lab(image), 8, np.empty(0), stop, 1, cv2.KMEANS_PP_CENTERS)[1]
+    return labels.reshape(image.shape[:2]).astype(np.uint8)
+
+
+def watershed(image: Array) -> Array:
+    labels = cv2.watershed(cv2.GaussianBlur(image, (0, 0), 1.5),
+                           read("seeds.pgm").astype(np.int32))
+    return np.maximum(labels, 0).astype(np.uint16)
+
+
 @case
 def clusters(bench: Bench) -> None:
     picture, small = photo(bench, 3000, 2000), photo(bench, 1024, 768)
@@ -172,34 +201,10 @@ def clusters(bench: Bench) -> None:
     seeds[50::100, 50::100] = np.arange(1, 601).reshape(20, 30)
     cv2.imwrite("seeds.pgm", seeds)
 
-    def lab(image: Array) -> Array:
-        return cv2.cvtColor(image.astype(np.float32) / 255, cv2.COLOR_BGR2Lab).reshape(-1, 3)
-
-    def spread(source: str) -> float:
-        """The RMS distance in Lab from each pixel to the mean of its region."""
-        labels, colors = read("out.pgm").ravel(), lab(read(source))
-        counts = np.maximum(np.bincount(labels), 1)
-        return float(np.sqrt(sum(np.mean((plane - (np.bincount(labels, plane) / counts)[labels])
-                                         ** 2) for plane in colors.T)))
-
-    def kmeans(image: Array) -> Array:
-        stop = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 10, 1.0)
-        labels = cv2.kmeans(lab(image), 8, np.empty(0), stop, 1, cv2.KMEANS_PP_CENTERS)[1]
-        return labels.reshape(image.shape[:2]).astype(np.uint8)
-
-    def watershed(image: Array) -> Array:
-        labels = cv2.watershed(cv2.GaussianBlur(image, (0, 0), 1.5),
-                               read("seeds.pgm").astype(np.int32))
-        return np.maximum(labels, 0).astype(np.uint16)
-
-    def scan_segment(image: Array) -> Array:
-        found = cv2.ximgproc.createScanSegment(3000, 2000, 2400)
-        found.iterate(cv2.cvtColor(image, cv2.COLOR_BGR2Lab))
-        return found.getLabels().astype(np.uint16)
-
     bench.race_table()
     bench.race("2400 superpixels, 6 MP", f"imgseg -m superpixel -n 2400 {picture} -o out.pgm",
-               {"OpenCV ScanSegment": to_pgm(picture, scan_segment)}, 2, partial(spread, picture))
+               {"OpenCV ScanSegment": to_pgm(picture, partial(scan_segment, 2400))}, 2,
+               partial(spread, picture))
     bench.race("k-means, 8 classes, 0.8 MP", f"imgseg -m kmeans -k 8 {small} -o out.pgm",
                {"OpenCV": to_pgm(small, kmeans)}, 2, partial(spread, small))
     bench.race("watershed, 600 markers, 6 MP",
@@ -240,28 +245,30 @@ def contours(bench: Bench) -> None:
                    {"scikit-image": to_pgm(picture, peer)}, 2, error)
 
 
+def expansion() -> None:
+    import maxflow
+    labels = maxflow.fastmin.aexpansion_grid(-np.load("scores.npy").astype(float),
+                                             2 * (1 - np.eye(8)), max_cycles=2)
+    cv2.imwrite("out.pgm", labels.astype(np.uint8))
+
+
+def two_means(image: Array) -> Array:
+    import maxflow
+    graph = maxflow.Graph[int]()
+    nodes = graph.add_grid_nodes(image.shape)
+    graph.add_grid_edges(nodes, 3000)
+    graph.add_grid_tedges(nodes, (image - 126.0) ** 2, (image - 50.0) ** 2)
+    graph.maxflow()
+    return graph.get_grid_segments(nodes).astype(np.uint8)
+
+
 @case
 def cuts(bench: Bench) -> None:
-    import maxflow
-
     truth = read(str(bench.data / "segmentation/100075/truth1.png")) % 8
     scores = 2 * np.eye(8)[truth] + np.random.default_rng(3).standard_normal(truth.shape + (8,))
     np.save("scores.npy", scores.astype(np.float32))
     mask = discs(1500, 1000, 120)
     picture = photographed(mask, "discs.pgm")
-
-    def expansion() -> None:
-        labels = maxflow.fastmin.aexpansion_grid(-np.load("scores.npy").astype(float),
-                                                 2 * (1 - np.eye(8)), max_cycles=2)
-        cv2.imwrite("out.pgm", labels.astype(np.uint8))
-
-    def two_means(image: Array) -> Array:
-        graph = maxflow.Graph[int]()
-        nodes = graph.add_grid_nodes(image.shape)
-        graph.add_grid_edges(nodes, 3000)
-        graph.add_grid_tedges(nodes, (image - 126.0) ** 2, (image - 50.0) ** 2)
-        graph.maxflow()
-        return graph.get_grid_segments(nodes).astype(np.uint8)
 
     bench.race_table()
     bench.race("semantic, 8 classes, 481x321", "imgseg -m semantic --neighbors 4 scores.npy "
@@ -272,15 +279,16 @@ def cuts(bench: Bench) -> None:
                {"PyMaxflow": to_pgm(picture, two_means)}, 2, partial(wrong_share, mask))
 
 
+def fill(mask: Array) -> Array:
+    padded = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    cv2.floodFill(padded, np.empty(0), (0, 0), (255,))
+    return mask | ~padded[1:-1, 1:-1]
+
+
 @case
 def morphology(bench: Bench) -> None:
     gray = variant(bench, large(bench), "--channels gray", "gray24.pgm")
     cv2.imwrite("mask.pgm", discs(6000, 4000, 120))
-
-    def fill(mask: Array) -> Array:
-        padded = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-        cv2.floodFill(padded, np.empty(0), (0, 0), (255,))
-        return mask | ~padded[1:-1, 1:-1]
 
     bench.race_table()
     for op, shape, radius, source in (("erode", "square", 1, gray), ("erode", "square", 10, gray),
@@ -303,26 +311,29 @@ def morphology(bench: Bench) -> None:
                    read("mask.pgm"), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))}, 2)
 
 
+def list_labelled(name: str) -> None:
+    _, _, boxes, centers = cv2.connectedComponentsWithStats(read(name))
+    np.savetxt("out.tsv", np.hstack([boxes, centers])[1:], fmt="%g")
+
+
+def list_traced(name: str) -> None:
+    found = cv2.findContours(read(name), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    np.savetxt("out.tsv", [[*cv2.boundingRect(outline), cv2.contourArea(outline),
+                            cv2.arcLength(outline, True)] for outline in found], fmt="%g")
+
+
+def split() -> None:
+    mask = read("touching.pgm")
+    distances = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
+    peaks = (distances >= cv2.dilate(distances, np.ones((21, 21)))) & (mask > 0)
+    markers = cv2.connectedComponents(peaks.astype(np.uint8))[1] + 1
+    markers[(mask > 0) & ~peaks] = 0
+    labels = cv2.watershed(cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), markers)
+    np.savetxt("out.tsv", np.bincount(labels.ravel() + 1), fmt="%d")
+
+
 @case
 def object_tables(bench: Bench) -> None:
-    def list_labelled(name: str) -> None:
-        _, _, boxes, centers = cv2.connectedComponentsWithStats(read(name))
-        np.savetxt("out.tsv", np.hstack([boxes, centers])[1:], fmt="%g")
-
-    def list_traced(name: str) -> None:
-        found = cv2.findContours(read(name), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        np.savetxt("out.tsv", [[*cv2.boundingRect(outline), cv2.contourArea(outline),
-                                cv2.arcLength(outline, True)] for outline in found], fmt="%g")
-
-    def split() -> None:
-        mask = read("touching.pgm")
-        distances = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
-        peaks = (distances >= cv2.dilate(distances, np.ones((21, 21)))) & (mask > 0)
-        markers = cv2.connectedComponents(peaks.astype(np.uint8))[1] + 1
-        markers[(mask > 0) & ~peaks] = 0
-        labels = cv2.watershed(cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), markers)
-        np.savetxt("out.tsv", np.bincount(labels.ravel() + 1), fmt="%d")
-
     bench.race_table()
     for spacing, count in (120, "1,600"), (15, "100,000"):
         cv2.imwrite("objects.pgm", discs(6000, 4000, spacing))

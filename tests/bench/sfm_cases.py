@@ -43,7 +43,7 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
-def colmap(folder: Path, centers: Centers) -> None:
+def colmap(folder: Path, centers: Centers, matcher: str = "match_exhaustive") -> None:
     import pycolmap
     pycolmap.logging.minloglevel = 2
     with tempfile.TemporaryDirectory(dir=".") as work:
@@ -52,7 +52,7 @@ def colmap(folder: Path, centers: Centers) -> None:
             database, folder, sorted(path.name for path in folder.glob("*.png")),
             pycolmap.CameraMode.SINGLE,
             extraction_options=pycolmap.FeatureExtractionOptions(num_threads=THREADS))
-        pycolmap.match_exhaustive(database, pycolmap.FeatureMatchingOptions(num_threads=THREADS))
+        getattr(pycolmap, matcher)(database, pycolmap.FeatureMatchingOptions(num_threads=THREADS))
         models = pycolmap.incremental_mapping(
             database, folder, work, pycolmap.IncrementalPipelineOptions(num_threads=THREADS))
     model = max(models.values(), key=lambda found: int(found.num_reg_images()))

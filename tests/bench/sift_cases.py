@@ -12,6 +12,8 @@ import numpy as np
 from harness import Array, Bench, case, read
 from pictures import photo, variant
 
+CAMERA = np.array([[800, 0, 499.5], [0, 800, 374.5], [0, 0, 1]])
+
 
 def textured(bench: Bench) -> str:
     """6 MP of the most detailed of the Oxford pictures."""
@@ -85,43 +87,50 @@ def match(bench: Bench) -> None:
     report("mean", rows)
 
 
-@case
-def fit(bench: Bench) -> None:
-    random = np.random.default_rng(1)
-    scene = random.uniform([-2, -1.5, 4], [2, 1.5, 8], (3000, 3))
+def opencv_epipolar(model: str) -> None:
+    a, b = np.hsplit(np.loadtxt("pairs.tsv", skiprows=1), 2)
+    if model == "essential":
+        matrix, _ = cv2.findEssentialMat(a, b, CAMERA, cv2.USAC_MAGSAC, 0.999, 1.5, 20000)
+    else:
+        matrix, _ = cv2.findFundamentalMat(a, b, cv2.USAC_MAGSAC, 1.5, 0.999, 200000)
+    Path("out.json").write_text(json.dumps({"matrix": matrix.tolist()}))
+
+
+def epipolar_error(views: list[Array], model: str) -> float:
+    """How far exact points lie from their epipolar lines."""
+    matrix = np.array(json.loads(Path("out.json").read_text())["matrix"])
+    if model == "essential":
+        matrix = np.linalg.inv(CAMERA).T @ matrix @ np.linalg.inv(CAMERA)
+    lines = views[0] @ matrix.T
+    misses = (lines * views[1]).sum(axis=1) / views[1][:, 2] / np.hypot(*lines.T[:2])
+    return float(np.abs(misses).mean())
+
+
+def write_pairs(count: int, share: float, seed: int) -> list[Array]:
+    """Matches of which a share are wrong. Returns the exact points of both views."""
+    random = np.random.default_rng(seed)
+    scene = random.uniform([-2, -1.5, 4], [2, 1.5, 8], (count, 3))
     turn, _ = cv2.Rodrigues(np.array([0.05, -0.2, 0.1]))
-    camera = np.array([[800, 0, 499.5], [0, 800, 374.5], [0, 0, 1]])
     Path("camera.json").write_text(json.dumps({
-        "width": 1000, "height": 750, "K": camera.tolist(), "R": np.eye(3).tolist(), "t": [0] * 3}))
-    views = [points @ camera.T for points in (scene, scene @ turn.T + [1, 0.1, 0.2])]
+        "width": 1000, "height": 750, "K": CAMERA.tolist(), "R": np.eye(3).tolist(), "t": [0] * 3}))
+    views = [points @ CAMERA.T for points in (scene, scene @ turn.T + [1, 0.1, 0.2])]
     exact = np.hstack([view[:, :2] / view[:, 2:] for view in views])
     pairs = exact + random.normal(0, 0.4, exact.shape)
-    wrong = random.random(len(pairs)) < 0.7
+    wrong = random.random(len(pairs)) < share
     pairs[wrong, 2:] = random.uniform(0, [1000, 750], (wrong.sum(), 2))
     np.savetxt("pairs.tsv", pairs, "%.3f", "\t", header="x1\ty1\tx2\ty2", comments="")
+    return views
 
-    def peer(model: str) -> None:
-        a, b = np.hsplit(np.loadtxt("pairs.tsv", skiprows=1), 2)
-        if model == "essential":
-            matrix, _ = cv2.findEssentialMat(a, b, camera, cv2.USAC_MAGSAC, 0.999, 1.5, 20000)
-        else:
-            matrix, _ = cv2.findFundamentalMat(a, b, cv2.USAC_MAGSAC, 1.5, 0.999, 200000)
-        Path("out.json").write_text(json.dumps({"matrix": matrix.tolist()}))
 
-    def error(model: str) -> float:
-        """How far exact points lie from their epipolar lines."""
-        matrix = np.array(json.loads(Path("out.json").read_text())["matrix"])
-        if model == "essential":
-            matrix = np.linalg.inv(camera).T @ matrix @ np.linalg.inv(camera)
-        lines = views[0] @ matrix.T
-        misses = (lines * views[1]).sum(axis=1) / views[1][:, 2] / np.hypot(*lines.T[:2])
-        return float(np.abs(misses).mean())
-
+@case
+def fit(bench: Bench) -> None:
+    views = write_pairs(3000, 0.7, 1)
     bench.race_table()
     for model, options in ("fundamental", ""), ("essential", "--camera camera.json"):
         bench.race(f"{model}, 3000 matches, 70% wrong",
                    f"keyfit -m {model} {options} pairs.tsv -o out.json",
-                   {"OpenCV": partial(peer, model)}, 2, partial(error, model))
+                   {"OpenCV": partial(opencv_epipolar, model)}, 2,
+                   partial(epipolar_error, views, model))
 
 
 def opencv_panorama(paths: list[str]) -> None:

@@ -1,5 +1,6 @@
 """imgdenoise, imginpaint and the grid solvers."""
 
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
@@ -28,13 +29,13 @@ def race_on_set(bench: Bench, work: str, pattern: str, options: str, peer: str,
                  f"{np.mean(decibels[::2]):.2f} / {np.mean(decibels[1::2]):.2f} dB")
 
 
+def total_variation(image: Array) -> Array:
+    from skimage.restoration import denoise_tv_chambolle
+    return (255 * denoise_tv_chambolle(image, 0.07) + 0.5).astype(np.uint8)
+
+
 @case
 def denoise(bench: Bench) -> None:
-    from skimage.restoration import denoise_tv_chambolle
-
-    def total_variation(image: Array) -> Array:
-        return (255 * denoise_tv_chambolle(image, 0.07) + 0.5).astype(np.uint8)
-
     # The peers' strengths are those that score best on these pictures; ours are the defaults.
     bench.race_table()
     race_on_set(bench, "sparse, Set12, sigma 25", "set12-*", "", "OpenCV non-local means",
@@ -57,26 +58,33 @@ def denoise_video(bench: Bench) -> None:
                          f"{bench.peak_megabytes(command):.0f}")
 
 
-@case
-def inpaint(bench: Bench) -> None:
-    picture = photo(bench, 1536, 1024)
-    clean = read(picture)
+def inpainting_error(clean: Array) -> float:
+    misses = (read("out.ppm") - clean.astype(float))[read("mask.pgm") > 0]
+    return float(np.sqrt(np.mean(misses ** 2)))
+
+
+def spoil(clean: Array) -> None:
     mask = np.zeros(clean.shape[:2], np.uint8)
-    for y in range(50, 1024, 90):
-        cv2.putText(mask, "The quick brown fox jumps over a lazy dog " * 2, (5, y), 0, 1.2, 255, 3)
+    for y in range(50, len(mask), 90):
+        cv2.putText(mask, "The quick brown fox jumps over a lazy dog " * 8, (5, y), 0, 1.2, 255, 3)
     mask[mask > 0] = 255
     cv2.imwrite("mask.pgm", mask)
     cv2.imwrite("spoiled.ppm", np.maximum(clean, mask[..., None]))
 
-    def error() -> float:
-        return float(np.sqrt(np.mean((read("out.ppm") - clean.astype(float))[mask > 0] ** 2)))
 
+def opencv_inpaint() -> None:
+    cv2.imwrite("out.ppm", cv2.inpaint(read("spoiled.ppm"), read("mask.pgm"), 3, cv2.INPAINT_NS))
+
+
+@case
+def inpaint(bench: Bench) -> None:
+    clean = read(photo(bench, 1536, 1024))
+    spoil(clean)
     bench.race_table()
     for method in "tikhonov", "tv":
         bench.race(f"{method}, text on 1.6 MP",
                    f"imginpaint --method {method} --mask mask.pgm spoiled.ppm -o out.ppm",
-                   {"OpenCV": opencv("spoiled.ppm", lambda image: cv2.inpaint(
-                       image, read("mask.pgm"), 3, cv2.INPAINT_NS))}, 2, error)
+                   {"OpenCV": opencv_inpaint}, 2, partial(inpainting_error, clean))
 
 
 @case

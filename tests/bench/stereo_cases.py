@@ -1,15 +1,19 @@
 """imgstereo beside OpenCV's SGBM, and imgrectify, imgcloud and sceneflow."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from flow_cases import dis, opencv_flow
 from harness import Array, Bench, Job, case, read
 from pictures import variant
 
 TARGETS = {"fast": "2x", "default": "1x", "best": "2 s"}
+LENS, SHIFT = np.array([-0.1, 0.02, 0, 0, 0]), np.array([-1, 0.02, 0])
+TURN = cv2.Rodrigues(np.array([0.01, 0.02, 0.03]))[0]
 
 
 def views(bench: Bench, folder: Path) -> list[str]:
@@ -62,50 +66,57 @@ def stereo(bench: Bench) -> None:
                      f"{errors[i]:.2f}% / {errors[-1]:.2f}%")
 
 
+def write_rig(width: int, height: int) -> Array:
+    """Returns the intrinsics that its two cameras share."""
+    k = np.array([[1.35 * width, 0, width / 2], [0, 1.35 * width, height / 2], [0, 0, 1]])
+    Path("rig.json").write_text("\n".join(
+        json.dumps({"width": width, "height": height, "K": k.tolist(), "dist": LENS.tolist(),
+                    "R": r.tolist(), "t": t.tolist()})
+        for r, t in ((np.eye(3), np.zeros(3)), (TURN, SHIFT))))
+    return k
+
+
+def rectify(pair: list[str], k: Array) -> None:
+    size = round(2 * k[0, 2]), round(2 * k[1, 2])
+    plan = cv2.stereoRectify(k, LENS, k, LENS, size, TURN, SHIFT.reshape(3, 1))
+    for i, path in enumerate(pair):
+        maps = cv2.initUndistortRectifyMap(k, LENS, plan[i], plan[2 + i], size, cv2.CV_16SC2)
+        cv2.imwrite(f"out{i}.ppm", cv2.remap(read(path), *maps, cv2.INTER_LINEAR))
+
+
+def cloud(disparities: str, picture: str) -> None:
+    disparity = read(disparities)
+    height, width = disparity.shape
+    q = np.array([[1, 0, 0, -width / 2], [0, 1, 0, -height / 2], [0, 0, 0, 1e3], [0, 0, 1, 0]])
+    known = np.isfinite(disparity)
+    points = cv2.reprojectImageTo3D(disparity, q)[known]
+    np.hstack([points.view(np.uint8), read(picture)[known]]).tofile("out.ply")
+
+
+def shifted(pair: list[str]) -> list[str]:
+    for path in pair:
+        cv2.imwrite(f"moved-{path}", np.roll(read(path), (3, 5), axis=(0, 1)))
+    return [f"moved-{path}" for path in pair]
+
+
+def scene_flow(before: list[str], after: list[str]) -> None:
+    sgbm(before, 60)
+    sgbm(after, 60)
+    opencv_flow(dis, [before[0], after[0]])
+
+
 @case
 def stereo_steps(bench: Bench) -> None:
     """The steps around imgstereo, on the motorcycle with a made-up rig."""
     folder = bench.data / "stereo" / "Motorcycle"
-    left, right = views(bench, folder)
-    height, width = read(left).shape[:2]
-    k = np.array([[1000, 0, width / 2], [0, 1000, height / 2], [0, 0, 1]])
-    lens, turn = np.array([-0.1, 0.02, 0, 0, 0]), cv2.Rodrigues(np.array([0.01, 0.02, 0.03]))[0]
-    shift = np.array([-1, 0.02, 0])
-    Path("rig.json").write_text("\n".join(
-        json.dumps({"width": width, "height": height, "K": k.tolist(), "dist": lens.tolist(),
-                    "R": r.tolist(), "t": t.tolist()})
-        for r, t in ((np.eye(3), np.zeros(3)), (turn, shift))))
-
-    def rectify() -> None:
-        plan = cv2.stereoRectify(k, lens, k, lens, (width, height), turn, shift.reshape(3, 1))
-        for i, path in enumerate((left, right)):
-            maps = cv2.initUndistortRectifyMap(k, lens, plan[i], plan[2 + i], (width, height),
-                                               cv2.CV_16SC2)
-            cv2.imwrite(f"out{i}.ppm", cv2.remap(read(path), *maps, cv2.INTER_LINEAR))
-
-    def cloud() -> None:
-        disparity = read(str(folder / "truth.pfm"))
-        q = np.array([[1, 0, 0, -width / 2], [0, 1, 0, -height / 2], [0, 0, 0, 1e3], [0, 0, 1, 0]])
-        known = np.isfinite(disparity)
-        points = cv2.reprojectImageTo3D(disparity, q)[known]
-        np.hstack([points.view(np.uint8), read(left)[known]]).tofile("out.ply")
-
+    left, right = pair = views(bench, folder)
+    k, moved = write_rig(*read(left).shape[1::-1]), shifted(pair)
     bench.race_table()
     bench.race("imgrectify, 741x497", f"imgrectify --stored -c rig.json {left} {right} -o out.ppm",
-               {"OpenCV": rectify}, 2)
+               {"OpenCV": partial(rectify, pair, k)}, 2)
     bench.race("imgcloud, 741x497",
                f"imgcloud -d --fov 28 --baseline 1 {folder}/truth.pfm {left} -o out.ply",
-               {"OpenCV and NumPy": cloud}, 2)
-    moved = [variant(bench, path, "", f"moved-{path}") for path in (left, right)]
-
-    def scene_flow() -> None:
-        sgbm([left, right], 60)
-        sgbm(moved, 60)
-        grays = [cv2.cvtColor(read(path), cv2.COLOR_BGR2GRAY) for path in (left, moved[0])]
-        cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(*grays, None)
-
-    for path in moved:
-        cv2.imwrite(path, np.roll(read(path), (3, 5), axis=(0, 1)))
+               {"OpenCV and NumPy": partial(cloud, f"{folder}/truth.pfm", left)}, 2)
     bench.race("sceneflow fast, 741x497",
                f"sceneflow -p fast {left} {right} {' '.join(moved)} -o out.pfm",
-               {"SGBM twice and DIS": scene_flow}, 2)
+               {"SGBM twice and DIS": partial(scene_flow, pair, moved)}, 2)

@@ -117,14 +117,15 @@ def track_accuracy(bench: Bench) -> None:
                                     for e in errors))
 
 
+def find_template(template: str, picture: str) -> None:
+    scores = cv2.matchTemplate(read(picture), read(template), cv2.TM_CCOEFF_NORMED)
+    Path("out.tsv").write_text("image x y\n0 {1} {2}\n".format(*summit(scores)))
+
+
 @case
 def find(bench: Bench) -> None:
     color = photo(bench, 3000, 2000)
     truth = np.array([300.3, 200.6])
-
-    def peer(template: str, picture: str) -> None:
-        scores = cv2.matchTemplate(read(picture), read(template), cv2.TM_CCOEFF_NORMED)
-        Path("out.tsv").write_text("image x y\n0 {1} {2}\n".format(*summit(scores)))
 
     def error() -> float:
         place = np.loadtxt("out.tsv", skiprows=1, usecols=(1, 2))
@@ -138,7 +139,7 @@ def find(bench: Bench) -> None:
                                              flags=cv2.INTER_LANCZOS4))
         bench.race(f"find {side}x{side} in 6 MP {'RGB' if picture == color else 'grey'}",
                    f"imgfind {template} {picture} -o out.tsv",
-                   {"OpenCV": partial(peer, template, picture)}, 2, error)
+                   {"OpenCV": partial(find_template, template, picture)}, 2, error)
 
 
 def stable_regions(path: str | Path) -> Array:
