@@ -10,7 +10,6 @@ struct examples {
     struct image *pictures; /* of any sizes, depths and channels; see picture_levels */
     int *classes;           /* NULL without labels */
     struct label_set labels;
-    struct arena memory;
 };
 
 /* Pictures far larger than `side` pixels a side are reduced as they arrive, by picture_reduce.

@@ -19,6 +19,9 @@ void labels_sort(struct label_set *labels, int *classes, size_t count);
 
 void labels_free(struct label_set *labels);
 
+/* Refuses what a table or a model file could not hold, blaming that place. */
+void check_label(const char *label, const char *file, long line);
+
 /* A file's lines, without the blanks about them. Blank lines may only end it. */
 struct label_lines {
     LIST(char *) lines;

@@ -18,6 +18,7 @@ struct learn_options {
     enum learn_method method;
     const char *const *paths; /* of pictures, folders already opened; none is standard input */
     int path_count;
+    const char *const *folder_names; /* for each path: the folder that names its class */
     const char *model_path; /* -o; NULL is standard output */
     int seed;
 

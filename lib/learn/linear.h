@@ -44,4 +44,15 @@ struct linear_model ridge_train(struct feature_rows rows, const float *targets, 
 /* On the calling thread. */
 void linear_scores(float *scores, const struct linear_model *model, const float *features);
 
+/* Scores to probabilities, in place. */
+void softmax(float *scores, int count);
+
+/* The mean squared distance of the rows from their `mean`. `norms`, if given, gets each row's. */
+double feature_spread(float *mean, struct feature_rows rows, float *norms);
+
+/* What suits most features of that spread. */
+double usual_cost(enum linear_loss loss, double spread);
+
+/* Of zeros. */
+struct linear_model linear_alloc(int outputs, int dimensions);
 void linear_free(struct linear_model *model);
