@@ -3,9 +3,9 @@
 #include "base/fail.h"
 #include "base/progress.h"
 #include "base/random.h"
-#include "math/shuffle.h"
 #include "learn/picture_batches.h"
 #include "math/rank.h"
+#include "math/shuffle.h"
 
 #include <math.h>
 
@@ -38,7 +38,8 @@ static void check_folder_names(const struct learn_options *options)
 struct examples examples_read(const struct learn_options *options, int side, bool labelled)
 {
     const char *labels_path = labelled ? options->labels_path : NULL;
-    struct label_lines read = labels_path ? label_lines_read(labels_path) : (struct label_lines){ 0 };
+    struct label_lines read =
+        labels_path ? label_lines_read(labels_path) : (struct label_lines){ 0 };
     if (labelled && !labels_path)
         check_folder_names(options);
     struct collection all = { 0 };
@@ -98,7 +99,8 @@ int *examples_split(const struct examples *examples, double share, int seed, int
 {
     int count = examples->count, kept = 0;
     size_t classes = MAX(examples->labels.names.count, 1);
-    int *shuffled = random_order(count, random_key(seed, 0)), *order = xcalloc(count, sizeof *order);
+    int *shuffled = random_order(count, random_key(seed, 0)),
+        *order = xcalloc(count, sizeof *order);
     int *due = xcalloc(classes, sizeof *due);
     for (int i = 0; i < count; i++)
         due[examples->classes ? examples->classes[i] : 0]++;
@@ -119,6 +121,6 @@ void report_accuracy(int right, int count)
     if (quiet || !count)
         return;
     progress_clear();
-    fprintf(stderr, "%s: held-out accuracy %.1f%% (%d of %d)\n", program_name, 100.0 * right / count,
-            right, count);
+    fprintf(stderr, "%s: held-out accuracy %.1f%% (%d of %d)\n", program_name,
+            100.0 * right / count, right, count);
 }

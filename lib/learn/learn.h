@@ -36,9 +36,9 @@ struct learn_options {
     double cost;              /* C, which weighs errors against large weights */
     int neighbors, words;
 
-    const char *architecture_path, *checkpoint_path, *augment;
+    const char *architecture_path, *checkpoint_path, *augment, *freeze;
     int epochs, batch;
-    double rate;
+    double rate, decay; /* the decay is negative if not given */
 };
 
 /* Each trains, reports on standard error unless `quiet`, and writes the model to `out`, which the

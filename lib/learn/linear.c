@@ -172,9 +172,10 @@ static float improve_logistic(const struct problem *problem, int index, const fl
     int own = problem->classes[index];
     for (int k = 0; k < count; k++)
         way[k] = scores[k] =
-            k < fixed ? 0
-                      : problem->kernels->dot(problem->weights + (size_t)(k - fixed) * problem->stride,
-                                              row, problem->length);
+            k < fixed
+                ? 0
+                : problem->kernels->dot(problem->weights + (size_t)(k - fixed) * problem->stride,
+                                        row, problem->length);
     softmax(way, count);
     float rest = 0, own_score = scores[own];
     for (int k = 0; k < count; k++) {
@@ -186,7 +187,8 @@ static float improve_logistic(const struct problem *problem, int index, const fl
     way[own] = -rest;
     if (distance == 0)
         return 0;
-    float step = best_step(duals, way, scores, count, cost * problem->norms[index] / (1.0F + fixed));
+    float step =
+        best_step(duals, way, scores, count, cost * problem->norms[index] / (1.0F + fixed));
     for (int k = 0; k < count; k++) {
         duals[k] += step * way[k];
         if (k >= fixed && way[k] != 0)
@@ -266,14 +268,22 @@ static struct linear_model train(struct feature_rows rows, const int *classes, i
     enum { MOST_IN_A_GROUP = 16 };
     int dimensions = rows.dimensions, stride = round_up(dimensions + 1, MAX_LANES);
     struct problem problem = {
-        rows, classes, settings, ISA_PICK(linear_kernels), outputs, .first_class = outputs == 1,
-        .length = dimensions + 1, .stride = stride,
+        rows,
+        classes,
+        settings,
+        ISA_PICK(linear_kernels),
+        outputs,
+        .first_class = outputs == 1,
+        .length = dimensions + 1,
+        .stride = stride,
         .groups = MIN(round_up(divide_up(outputs, MOST_IN_A_GROUP), thread_count()), outputs),
-        .mean = zeros(dimensions), .norms = zeros(rows.count),
+        .mean = zeros(dimensions),
+        .norms = zeros(rows.count),
         .weights = zeros((size_t)outputs * stride),
     };
     double spread = feature_spread(problem.mean, rows, problem.norms);
-    problem.cost = (float)(settings->cost > 0 ? settings->cost : usual_cost(settings->loss, spread));
+    problem.cost =
+        (float)(settings->cost > 0 ? settings->cost : usual_cost(settings->loss, spread));
     problem.constant = spread > 0 ? (float)sqrt(spread) / 2 : 1;
     for (int i = 0; i < rows.count; i++)
         problem.norms[i] += problem.constant * problem.constant;

@@ -89,8 +89,8 @@ static void open_file(void *context, int index)
     const struct batch_plan *plan = reader.plan;
     struct file *file = (struct file *)context + index;
     own_file = index;
-    file->stream =
-        stream_begin(plan->path_count ? plan->paths + reader.first_path + index : standard_input, 1);
+    file->stream = stream_begin(
+        plan->path_count ? plan->paths + reader.first_path + index : standard_input, 1);
     read_picture(&file->first, &file->stream);
     own_file = -1;
     file->is_read = true;
@@ -127,7 +127,8 @@ void read_picture_batches(const struct batch_plan *plan)
     reader.frames = reader.first_path = 0;
     fail_set_wait(finish_earlier_pictures);
     for (int count; reader.first_path < MAX(plan->path_count, 1); reader.first_path += count) {
-        for (count = 0; count < at_once && is_regular_file(plan, reader.first_path + count); count++)
+        for (count = 0; count < at_once && is_regular_file(plan, reader.first_path + count);
+             count++)
             reader.files[count].is_read = false;
         if (!count)
             deliver();

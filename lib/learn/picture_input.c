@@ -38,7 +38,7 @@ static void fit_channels(float *out, const float *in, const struct image_info *i
         for (int c = 0; c < channels; c++) {
             float level = colors == channels ? in[c]
                           : colors == 1      ? in[0]
-                                             : LUMA_RED * in[0] + LUMA_GREEN * in[1] + LUMA_BLUE * in[2];
+                                        : LUMA_RED * in[0] + LUMA_GREEN * in[1] + LUMA_BLUE * in[2];
             level = level * alpha + HIDDEN_LEVEL * (1 - alpha);
             out[c] = isnan(level) ? HIDDEN_LEVEL : level;
         }

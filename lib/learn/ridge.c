@@ -27,11 +27,11 @@ static void multiply_part(void *context, int part)
         kernels->subtract(row, job->rows.row[i], job->mean, length,
                           job->rows.row[MIN(i + 1, count - 1)]);
         for (size_t k = 0; k < outputs; k++)
-            kernels->add_scaled(sums + k * length, row,
-                                job->targets
-                                    ? job->targets[i * outputs + k] - job->direction.bias[k]
-                                    : kernels->dot(row, job->direction.weights + k * length, length),
-                                length);
+            kernels->add_scaled(
+                sums + k * length, row,
+                job->targets ? job->targets[i * outputs + k] - job->direction.bias[k]
+                             : kernels->dot(row, job->direction.weights + k * length, length),
+                length);
     }
     buffer_free(row);
 }
@@ -92,7 +92,8 @@ struct linear_model ridge_train(struct feature_rows rows, const float *targets, 
                             products + at, length, (float)penalty, enough[k]);
     }
     for (size_t k = 0; k < (size_t)outputs; k++)
-        model.bias[k] = job.direction.bias[k] - kernels->dot(model.weights + k * length, mean, length);
+        model.bias[k] =
+            job.direction.bias[k] - kernels->dot(model.weights + k * length, mean, length);
     linear_free(&job.direction);
     arena_free(&memory);
     return model;

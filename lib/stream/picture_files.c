@@ -121,7 +121,8 @@ static void add_folder(struct walk *walk, const char *folder, const struct stat 
     }
     files->paths.count = files->folders.count = kept;
     if (drops && loose)
-        warning("%s: pictures in no subfolder have no class, and are left out (%zu)", folder, loose);
+        warning("%s: pictures in no subfolder have no class, and are left out (%zu)", folder,
+                loose);
 }
 
 struct picture_files picture_files_list(const char *const *operands, int count, bool sorted_only)

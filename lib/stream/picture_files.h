@@ -11,8 +11,8 @@ struct picture_files {
 
 /* A folder gives the pictures below it in the order of their names, and no other files.
  *
- * A file that is named is sorted into the folder that holds it, and what lies in a named folder into
- * that one. But a folder that is named alone, or has no pictures of its own, sorts them into its
- * subfolders; `sorted_only` then leaves out, with a warning, any that lie beside those. */
+ * A file that is named is sorted into the folder that holds it, and what lies in a named folder
+ * into that one. But a folder that is named alone, or has no pictures of its own, sorts them into
+ * its subfolders; `sorted_only` then leaves out, with a warning, any that lie beside those. */
 struct picture_files picture_files_list(const char *const *operands, int count, bool sorted_only);
 void picture_files_free(struct picture_files *files);
