@@ -38,7 +38,7 @@ static inline struct matrix_view matrix_transposed(struct matrix_view view)
  *
  * `a` is read in place, at full speed in any layout. `b` is copied into panels, which is quick
  * where its rows or its columns have step 1. Vectors run along the columns of `b`, so that should
- * be 16 or more wide. */
+ * be 16 or more wide. Its floats need not be aligned. */
 struct product {
     struct matrix_view a, b;
     const float *packed_b; /* from matrix_pack(b), which saves the copy */

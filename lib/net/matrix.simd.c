@@ -37,7 +37,8 @@ static void pack(float *out, const struct matrix_view *b, int column, int first,
         columns[j] = b->values + axis_offset(&b->columns, column + MIN(j, width - 1));
     if (width == PANEL && is_contiguous(&b->columns, column, PANEL)) {
         for (; done < count; done++)
-            memcpy(out + done * PANEL, columns[0] + axis_offset(&b->rows, first + done),
+            memcpy(out + done * PANEL,
+                   (const void *)(columns[0] + axis_offset(&b->rows, first + done)),
                    PANEL * sizeof(float));
     } else if (!b->rows.offsets && b->rows.step == 1) {
         const float *starts[PANEL];
@@ -48,7 +49,7 @@ static void pack(float *out, const struct matrix_view *b, int column, int first,
     for (; done < count; done++) {
         ptrdiff_t row = axis_offset(&b->rows, first + done);
         for (int j = 0; j < PANEL; j++)
-            out[done * PANEL + j] = columns[j][row];
+            memcpy(out + done * PANEL + j, (const void *)(columns[j] + row), sizeof(float));
     }
 }
 

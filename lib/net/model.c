@@ -203,6 +203,13 @@ const float *model_floats(const struct model *model, const char *name, struct te
     return safetensors_floats(&model->file, shaped_tensor(model, name, &shape));
 }
 
+const float *model_loose_floats(const struct model *model, const char *name,
+                                struct tensor_shape shape)
+{
+    struct stored_tensor *tensor = shaped_tensor(model, name, &shape);
+    return tensor->type == TENSOR_F32 ? tensor->bytes : safetensors_floats(&model->file, tensor);
+}
+
 const uint8_t *model_bytes(const struct model *model, const char *name, struct tensor_shape shape)
 {
     const struct stored_tensor *tensor = shaped_tensor(model, name, &shape);

@@ -38,6 +38,9 @@ struct tensor_shape model_shape(const struct model *model, const char *name, int
 /* Fails if the tensor is absent or has another shape: model_floats(model, "w", SHAPE(n, 10)).
  * The values last as long as the model. Not for several threads at once. */
 const float *model_floats(const struct model *model, const char *name, struct tensor_shape shape);
+/* The same without the copy that unaligned floats need, so only for memcpy or a product's `b`. */
+const float *model_loose_floats(const struct model *model, const char *name,
+                                struct tensor_shape shape);
 const uint8_t *model_bytes(const struct model *model, const char *name, struct tensor_shape shape);
 
 /* For writing. Texts are copied; tensors are not, and must last until model_write. */

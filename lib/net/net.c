@@ -98,8 +98,11 @@ static void load_parameter(struct net *net, int layer, enum net_parameter which,
 {
     struct tensor_shape shape = net_parameter_shape(net, layer, which);
     char *name = parameter_name(&net->layers[layer], which);
-    if (shape.rank)
-        net->layers[layer].parameters[which] = (float *)model_floats(model, name, shape);
+    float **values = &net->layers[layer].parameters[which];
+    if (shape.rank && which == NET_WEIGHT && net->layers[layer].type <= NET_FC)
+        *values = (float *)model_loose_floats(model, name, shape);
+    else if (shape.rank)
+        *values = (float *)model_floats(model, name, shape);
     else if (model_has_tensor(model, name))
         fail_at(model->name, 0, "the architecture has no use for the tensor '%s'", name);
     free(name);
@@ -161,8 +164,11 @@ void net_own_parameters(struct net *net)
             float *own = arena_alloc(&net->memory, count * sizeof(float));
             float start =
                 layer->type == NET_BATCHNORM && (which == NET_WEIGHT || which == NET_VARIANCE);
-            for (size_t k = 0; k < count; k++)
-                own[k] = layer->parameters[which] ? layer->parameters[which][k] : start;
+            if (layer->parameters[which])
+                memcpy(own, (const void *)layer->parameters[which], count * sizeof(float));
+            else
+                for (size_t k = 0; k < count; k++)
+                    own[k] = start;
             layer->parameters[which] = own;
         }
     arena_free(&before);

@@ -51,7 +51,8 @@ struct net_layer {
     bool has_bias;
     float rate;                  /* of dropout */
     int height, width, channels; /* of the output, for an input of the stated size */
-    /* NULL where the layer has none. Read-only until net_own_parameters. */
+    /* NULL where the layer has none. Until net_own_parameters they are read-only, and weights
+     * other than batchnorm's are as from model_loose_floats. */
     float *parameters[NET_PARAMETERS];
 };
 

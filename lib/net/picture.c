@@ -40,6 +40,16 @@ static struct axis cropped_axis(int side, double resized, int kept)
                           .edge = EDGE_MIRROR };
 }
 
+/* Pillow rounds between its two passes, and published scores shift by a percent without that. */
+static struct source *resample_in_turn(struct source *in, int depth, const void *context)
+{
+    const struct axis *axes = context;
+    if (depth != UINT8_MAX)
+        return resample_by(in, depth, axes);
+    struct source *narrow = resample(in, axes[0], identity_axis(in->info.height), depth);
+    return resample(narrow, identity_axis(axes[0].size), axes[1], depth);
+}
+
 struct destination {
     const struct net *net;
     float *values;
@@ -77,7 +87,7 @@ static void take_picture(const struct net *net, struct source *picture, const st
         picture = convert_depth(picture, UINT16_MAX);
     if (axes[0].size != info->width || axes[1].size != info->height || axes[0].step != 1 ||
         axes[1].step != 1)
-        picture = mix(picture, MIX_MOVES | MIX_STORED, resample_by, axes);
+        picture = mix(picture, MIX_MOVES | MIX_STORED, resample_in_turn, axes);
     if (converts)
         picture = convert_channels(picture, channels, info->alpha);
     source_drain(picture, take_rows, &(struct destination){ net, out });
@@ -88,7 +98,7 @@ void net_fit_picture(const struct net *net, struct source *picture, float *out)
     const struct net_layer *input = &net->layers[0];
     double from[2] = { picture->info.width, picture->info.height };
     double to[2] = { input->width, input->height };
-    if (net->crop) {
+    if (net->crop && (from[0] != to[0] || from[1] != to[1])) {
         /* Rounded as timm and torchvision do. */
         int tight = from[0] * to[1] > from[1] * to[0];
         to[tight] = floor(to[tight] / net->crop + 1e-4);

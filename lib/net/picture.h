@@ -5,8 +5,8 @@
 #include "net/forward.h"
 #include "stream/image_stream.h"
 
-/* Resized to the stated input, cropped if the network says so, and normalised. `out` takes one
- * picture of the size of net->layers[0]. */
+/* Resized to the stated input, cropped if the network says so, and normalised. A picture that has
+ * that size is taken as cropped already. `out` takes one of the size of net->layers[0]. */
 void net_fit_picture(const struct net *net, struct source *picture, float *out);
 
 /* The whole picture resized to this size, and normalised. The caller frees it. */
