@@ -41,7 +41,7 @@ static void transform_chunk(struct planes_of_tiles to, const struct matrix_view 
     const struct matrix_kernels *matrix = ISA_PICK(matrix_kernels);
     for (int done = 0; done < count; done += AT_ONCE, to.values += AT_ONCE * matrix->panel) {
         matrix->pack(packed, weights, column, 9 * (channel + done), 9 * AT_ONCE);
-        ISA_PICK(layer_kernels)->transform_weights(to, packed, AT_ONCE);
+        ISA_PICK(net_kernels)->transform_weights(to, packed, AT_ONCE);
     }
 }
 
@@ -116,7 +116,7 @@ static void compute_columns(void *context, int index)
         }
         buffer_free(weights.values);
     }
-    ISA_PICK(layer_kernels)->transform_output(sums, &work->tiles, column, columns);
+    ISA_PICK(net_kernels)->transform_output(sums, &work->tiles, column, columns);
     buffer_free(sums.values);
 }
 
@@ -128,7 +128,7 @@ static void transform_tiles(void *context, size_t begin, size_t end)
     tiles.first += (int)begin;
     tiles.count = (int)(end - begin);
     to.values += begin * tiles.in->channels;
-    ISA_PICK(layer_kernels)->transform_input(to, &tiles);
+    ISA_PICK(net_kernels)->transform_input(to, &tiles);
 }
 
 static void compute_tiles(void *context, size_t begin, size_t end)

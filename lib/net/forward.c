@@ -131,7 +131,7 @@ struct plain_layer {
 static void run_plain_rows(void *context, size_t begin, size_t end)
 {
     const struct plain_layer *layer = context;
-    const struct layer_kernels *kernels = ISA_PICK(layer_kernels);
+    const struct net_kernels *kernels = ISA_PICK(net_kernels);
     const struct tensor *in = layer->in, *out = layer->out;
     size_t at = begin * out->width * out->channels, pixels = (end - begin) * out->width;
     struct finishing finishing = layer->finishing;

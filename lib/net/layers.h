@@ -51,7 +51,7 @@ struct tile_range {
     int first, count;
 };
 
-struct layer_kernels {
+struct net_kernels {
     /* One panel of `channels` channels, from what the matrix kernels' `pack` makes. */
     void (*transform_weights)(struct planes_of_tiles to, const float *packed, int channels);
     void (*transform_input)(struct planes_of_tiles to, const struct tile_range *tiles);
@@ -66,4 +66,4 @@ struct layer_kernels {
     void (*softmax_pixels)(float *out, const float *in, size_t pixels, int channels);
 };
 
-ISA_DECLARE(const struct layer_kernels, layer_kernels);
+ISA_DECLARE(const struct net_kernels, net_kernels);

@@ -192,6 +192,6 @@ static void softmax_pixels(float *out, const float *in, size_t pixels, int chann
     }
 }
 
-const struct layer_kernels PER_ISA(layer_kernels) = { transform_weights, transform_input,
-                                                      transform_output,  pool_row,
-                                                      finish_pixels,     softmax_pixels };
+const struct net_kernels PER_ISA(net_kernels) = { transform_weights, transform_input,
+                                                  transform_output,  pool_row,
+                                                  finish_pixels,     softmax_pixels };
