@@ -1,7 +1,6 @@
 #include "cli/file_list.h"
 #include "learn/learn.h"
 
-#pragma weak learn_cnn
 #pragma weak learn_surrogate
 #pragma weak learn_detector
 #pragma weak learn_rcnn

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,14 +32,28 @@ void progress_next_frame(void)
     frames_done++;
 }
 
-void progress_report(double fraction_of_frame)
+bool progress_due(void)
 {
-    if (!enabled || seconds_now() < next_report)
+    return enabled && seconds_now() >= next_report;
+}
+
+void progress_note(const char *format, ...)
+{
+    if (!progress_due())
         return;
     next_report = seconds_now() + INTERVAL;
     visible = true;
-    fprintf(stderr, "\r%s: frame %ld, %.0f%%\033[K", program_name, (long)frames_done,
-            100 * fraction_of_frame);
+    char text[120];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "\r%s: %s\033[K", program_name, text);
+}
+
+void progress_report(double fraction_of_frame)
+{
+    progress_note("frame %ld, %.0f%%", (long)frames_done, 100 * fraction_of_frame);
 }
 
 void progress_clear(void)

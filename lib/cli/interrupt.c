@@ -3,41 +3,7 @@
 #include "base/fail.h"
 #include "base/progress.h"
 
-#include <signal.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-static struct sigaction usual[COUNT(signals)];
-
-atomic_int interrupt_signal;
-
-static void take_note(int number)
-{
-    interrupt_signal = number;
-}
-
-void interrupt_catch(void)
-{
-    for (int i = 0; i < COUNT(signals); i++)
-        if (sigaction(signals[i], NULL, &usual[i]) == 0 && usual[i].sa_handler != SIG_IGN)
-            sigaction(signals[i],
-                      &(struct sigaction){ .sa_handler = take_note, .sa_flags = SA_RESTART }, NULL);
-}
-
-static void restore(void)
-{
-    for (int i = 0; i < COUNT(signals); i++)
-        sigaction(signals[i], &usual[i], NULL);
-}
-
-/* After a signal they stay caught, since a second often follows at once. */
-int interrupt_release(void)
-{
-    if (!interrupt_signal)
-        restore();
-    return interrupt_signal;
-}
 
 /* out.png becomes out.partial.png. A pipe or a device has no name to follow. */
 static char *unused_name(const struct sink *meant, enum format format)
@@ -67,7 +33,6 @@ void interrupt_save_and_exit(const struct sink *meant, struct source *picture, d
     enum format format = meant->format != FORMAT_DEFAULT      ? meant->format
                          : picture->info.type == SAMPLE_FLOAT ? FORMAT_NPY
                                                               : FORMAT_PNG;
-    int number = interrupt_signal;
     char *name = unused_name(meant, format);
     struct sink sink = sink_open(name, format);
     sink_image(&sink, picture);
@@ -76,7 +41,5 @@ void interrupt_save_and_exit(const struct sink *meant, struct source *picture, d
     progress_clear();
     fprintf(stderr, "%s: interrupted; the picture so far, with %.3g samples a pixel, is in %s\n",
             program_name, samples, name);
-    restore();
-    raise(number);
-    _exit(128 + number);
+    interrupt_exit();
 }

@@ -25,6 +25,10 @@ struct lesson {
 /* Start from 0, and chain the calls. */
 uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t count);
 
+/* The multiplications that one picture takes, and the count past which a network is large. */
+double network_products(const struct net *net);
+#define LARGE_NETWORK 2e8
+
 /* What the options leave open. */
 struct training_defaults {
     int epochs, batch;

@@ -333,7 +333,7 @@ struct net *net_parse(const char *text, const char *name, struct net_defaults de
     return net;
 }
 
-struct net *net_read_architecture(const char *path, struct net_defaults defaults)
+char *net_read_text(const char *path)
 {
     struct input *in = input_open(path);
     input_expect_text(in, "an architecture");
@@ -341,7 +341,7 @@ struct net *net_read_architecture(const char *path, struct net_defaults defaults
     const char *text = input_rest(in, &length);
     if (strlen(text) != length)
         fail_at(in->name, 0, "not an architecture, which is text; see lightpipe-model(5)");
-    struct net *net = net_parse(text, in->name, defaults);
+    char *copy = xstrndup(text, length);
     input_close(in);
-    return net;
+    return copy;
 }

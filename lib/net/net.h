@@ -72,9 +72,11 @@ struct net_defaults {
     int height, width, channels, classes;
 };
 
-/* Neither has parameters yet. `name` and `path` must outlast the network. */
+/* It has no parameters yet. `name` must outlast the network. */
 struct net *net_parse(const char *text, const char *name, struct net_defaults defaults);
-struct net *net_read_architecture(const char *path, struct net_defaults defaults);
+
+/* The text of an architecture file. The caller frees it. */
+char *net_read_text(const char *path);
 
 /* The text, with nothing left out. The caller frees it. */
 char *net_architecture(const struct net *net);
