@@ -2,8 +2,6 @@
 #include "learn/learn.h"
 
 #pragma weak learn_surrogate
-#pragma weak learn_detector
-#pragma weak learn_rcnn
 #pragma weak learn_pixels
 #pragma weak learn_classifier
 

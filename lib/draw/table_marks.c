@@ -267,3 +267,26 @@ void table_marks_draw(const struct table_marks *marks, struct canvas *canvas,
         }
     }
 }
+
+void draw_scored_boxes(struct canvas *canvas, const struct image_info *picture,
+                       const struct scored_rect *boxes, size_t count, char *const *labels)
+{
+    struct table_marks marks = { .form = MARKS_BOXES };
+    struct row_group rows = { 0 };
+    for (size_t i = count; i-- > 0;) {
+        struct rect box = boxes[i].rect;
+        *LIST_ADD(rows.rows) = marks.rows.count;
+        *LIST_ADD(marks.rows) = (struct mark_row){
+            .fields = { box.x, box.y, box.width, box.height, NAN },
+            .label = label_number(labels[boxes[i].label]),
+            .caption = xprintf("%s %.2f", labels[boxes[i].label], boxes[i].score),
+        };
+    }
+    struct mark_style style = { marking_pen(picture), .picks_color = true, .rimmed = true,
+                                .text_size = (int)(13 * drawing_scale(picture)) };
+    table_marks_draw(&marks, canvas, picture, &rows, &style);
+    for (size_t i = 0; i < marks.rows.count; i++)
+        free(marks.rows.items[i].caption);
+    free(marks.rows.items);
+    free(rows.rows.items);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draw/canvas.h"
+#include "geometry/rect.h"
 #include "stream/row_index.h"
 
 enum mark_form {
@@ -36,3 +37,7 @@ void table_marks_draw(const struct table_marks *marks, struct canvas *canvas,
                       const struct mark_style *style);
 
 void table_marks_free(struct table_marks *marks);
+
+/* Boxes in memory, as a table of them is drawn by default. The first comes out on top. */
+void draw_scored_boxes(struct canvas *canvas, const struct image_info *picture,
+                       const struct scored_rect *boxes, size_t count, char *const *labels);
