@@ -1,5 +1,6 @@
 #include "cli/side_output.h"
 #include "feature/descriptors.h"
+#include "feature/net_descriptor.h"
 #include "feature/point_stream.h"
 
 enum { ORIENT_AUTO, ORIENT_FIND, ORIENT_UPRIGHT };
@@ -15,6 +16,8 @@ static double scale = 2;
 static const char *points_path, *patches_path;
 static struct point_stream points;
 static struct sink patches;
+static struct net_descriptor_settings by_net;
+static struct net_descriptor *network;
 
 static const struct cli_option options[] = {
     { 'd', "descriptor", "KIND", "what to say of each point", CLI_CHOICE(&kind, kind_names) },
@@ -30,6 +33,12 @@ static const struct cli_option options[] = {
       CLI_INTEGER(&settings.side, 2, MAX_PATCH_SIDE) },
     { 0, "bins", "N", "for histogram: how many",
       CLI_INTEGER(&settings.bins, 2, MAX_HISTOGRAM_BINS) },
+    { 'm', "model", "FILE", "describe by a layer of this network", CLI_FILE(&by_net.model_path) },
+    { 0, "layer", "NAME", "that layer; by default one that suits matching",
+      CLI_TEXT(&by_net.layer) },
+    { 0, "input-size", "PIXELS",
+      "side of the patches that the network sees; by default its own, or 32",
+      CLI_INTEGER(&by_net.side, 2, 1024) },
     { 0, "patches", "FILE", "also write each point's patch, as a stream", CLI_FILE(&patches_path) },
     { 0, "patch-size", "PIXELS", "side of those patches",
       CLI_INTEGER(&patch_side, 2, MAX_PATCH_SIDE) },
@@ -63,7 +72,10 @@ static void describe(struct cli_run *run, struct feature_set *set,
         point->angle = upright ? 0 : orient == ORIENT_FIND ? NAN : point->angle;
         point->response = isnan(point->response) ? 0 : point->response;
     }
-    describe_features(set, pyramid, NULL, &settings);
+    if (network)
+        describe_by_net(set, pyramid, network);
+    else
+        describe_features(set, pyramid, NULL, &settings);
     if (patches_path)
         write_patches(&patches, set, pyramid, NULL, patch_side, depth);
     feature_set_write(&run->sink, set, stream_still_name(&run->stream), run->stream.frame, NULL);
@@ -108,9 +120,14 @@ int main(int argc, char **argv)
     cli_only_with(&settings.side, kind == DESCRIPTOR_PATCH, "to --descriptor patch");
     cli_only_with(&settings.bins, kind == DESCRIPTOR_HISTOGRAM, "to --descriptor histogram");
     cli_only_with(&patch_side, patches_path, "with --patches");
+    cli_only_with(&kind, !by_net.model_path, "without --model");
+    cli_only_with(&by_net.layer, by_net.model_path, "with --model");
+    cli_only_with(&by_net.side, by_net.model_path, "with --model");
     settings.kind = (enum descriptor)kind;
     if (points_path && strcmp(points_path, "-") == 0 && !cli.operand_count)
         fail_usage("the points come from standard input, so name the IMAGE");
+    if (by_net.model_path)
+        network = net_descriptor_open(&by_net);
     if (points_path)
         points = point_stream_open(points_path);
     patches = side_output_open("patches", patches_path, FORMAT_DEFAULT);
@@ -124,6 +141,7 @@ int main(int argc, char **argv)
         point_stream_close(&points, true);
     if (patches_path)
         sink_close(&patches);
+    net_descriptor_free(network);
     sink_close(&run.sink);
     return STATUS_DONE;
 }

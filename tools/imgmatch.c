@@ -5,6 +5,7 @@
 
 static struct match_settings settings = MATCH_DEFAULTS;
 static struct sift_settings sift = SIFT_DEFAULTS;
+static struct net_descriptor_settings by_net;
 
 static const struct cli_option options[] = {
     { 'r', "ratio", "FRACTION",
@@ -18,6 +19,12 @@ static const struct cli_option options[] = {
       CLI_INTEGER(&sift.max_count, 1, MAX_MESH_ELEMENTS) },
     { 0, "coarse", NULL, "skip a picture's finest points, as in imgsift", CLI_FLAG(&sift.coarse) },
     { 0, "upright", NULL, "take it that the pictures are not turned", CLI_FLAG(&sift.upright) },
+    { 'm', "model", "FILE", "describe by a layer of this network", CLI_FILE(&by_net.model_path) },
+    { 0, "layer", "NAME", "that layer; by default one that suits matching",
+      CLI_TEXT(&by_net.layer) },
+    { 0, "input-size", "PIXELS",
+      "side of the patches that the network sees; by default its own, or 32",
+      CLI_INTEGER(&by_net.side, 2, 1024) },
     { 0 }
 };
 
@@ -36,7 +43,9 @@ static void check_inputs(const struct feature_stream sides[2], enum format forma
 {
     int lengths[2];
     for (int i = 0; i < 2; i++) {
-        lengths[i] = sides[i].is_table ? sides[i].reader.length : SIFT_LENGTH;
+        lengths[i] = sides[i].is_table  ? sides[i].reader.length
+                     : sides[i].network ? net_descriptor_length(sides[i].network)
+                                        : SIFT_LENGTH;
         if (!lengths[i])
             fail_at(sides[i].name, 0,
                     "the table has no descriptors d0, d1, ...; imgdescribe adds them");
@@ -48,6 +57,7 @@ static void check_inputs(const struct feature_stream sides[2], enum format forma
              sides[0].name, lengths[0], sides[1].name, lengths[1]);
     bool has_picture = !sides[0].is_table || !sides[1].is_table;
     cli_only_with(&sift.max_count, has_picture, "to pictures");
+    cli_only_with(&by_net.model_path, has_picture, "to pictures");
     cli_only_with(&sift.coarse, has_picture, "to pictures");
     cli_only_with(&sift.upright, has_picture, "to pictures");
 }
@@ -95,10 +105,15 @@ int main(int argc, char **argv)
     struct cli cli = cli_parse(&tool, argc, argv);
     if (!strcmp(cli.operands[0], "-") && !strcmp(cli.operands[1], "-"))
         fail_usage("only one of the two can be standard input");
+    cli_only_with(&by_net.layer, by_net.model_path, "with --model");
+    cli_only_with(&by_net.side, by_net.model_path, "with --model");
+    struct net_descriptor *network = by_net.model_path ? net_descriptor_open(&by_net) : NULL;
     struct sink sink = cli_sink(&cli);
     struct feature_stream sides[2];
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         feature_stream_open(&sides[i], cli.operands[i]);
+        sides[i].network = network;
+    }
     check_inputs(sides, cli.format);
     bool draws = !is_table_format(cli.format) && !sides[0].is_table && !sides[1].is_table;
     for (long frame = 0; next_pair(sides, frame, draws); frame++) {
@@ -115,6 +130,7 @@ int main(int argc, char **argv)
     }
     for (int i = 0; i < 2; i++)
         feature_stream_close(&sides[i]);
+    net_descriptor_free(network);
     sink_close(&sink);
     return STATUS_DONE;
 }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "feature/descriptors.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -78,6 +79,17 @@ static bool next_of_table(struct feature_stream *stream)
     return true;
 }
 
+static struct feature_set find_for_network(struct source *frame, struct sift_settings settings,
+                                           const struct net_descriptor *network)
+{
+    struct plane_pyramid pyramid = patch_pyramid(padded_plane_load(frame));
+    settings.no_descriptors = true;
+    struct feature_set set = find_sift(frame, &settings);
+    describe_by_net(&set, &pyramid, network);
+    plane_pyramid_free(&pyramid);
+    return set;
+}
+
 bool feature_stream_next(struct feature_stream *stream, const struct sift_settings *settings,
                          bool keep_picture)
 {
@@ -91,7 +103,8 @@ bool feature_stream_next(struct feature_stream *stream, const struct sift_settin
         stream->picture = source_to_image(frame);
         frame = source_of_image(&stream->picture);
     }
-    stream->set = find_sift(frame, settings);
+    stream->set = stream->network ? find_for_network(frame, *settings, stream->network)
+                                  : find_sift(frame, settings);
     frame_end();
     const char *name = stream_still_name(&stream->pictures);
     stream->image = name ? xprintf("%s", name) : NULL;

@@ -1,6 +1,7 @@
 /* Sets of features from one file, whether it holds pictures or a table of points. */
 #pragma once
 
+#include "feature/net_descriptor.h"
 #include "feature/sift.h"
 #include "stream/image_stream.h"
 
@@ -10,6 +11,8 @@ struct feature_stream {
     struct image_stream pictures;
     struct feature_reader reader;
     long count; /* of sets read */
+    const struct net_descriptor
+        *network; /* if set once it is open, it describes pictures' points */
 
     struct feature_set set;
     char *image;          /* the set's entry in an `image` column, or NULL for its frame number */

@@ -108,24 +108,3 @@ void net_fit_picture(const struct net *net, struct source *picture, float *out)
                            cropped_axis(picture->info.height, to[1], input->height) };
     take_picture(net, picture, axes, out);
 }
-
-struct tensor net_whole_picture(const struct net *net, struct source *picture, int width,
-                                int height)
-{
-    struct tensor tensor = tensor_alloc(1, height, width, net->layers[0].channels);
-    struct axis axes[] = { cropped_axis(picture->info.width, width, width),
-                           cropped_axis(picture->info.height, height, height) };
-    take_picture(net, picture, axes, tensor.values);
-    return tensor;
-}
-
-struct tensor net_run_picture(struct net_runner *runner, struct source *picture)
-{
-    const struct net *net = net_runner_net(runner);
-    struct tensor input =
-        tensor_alloc(1, net->layers[0].height, net->layers[0].width, net->layers[0].channels);
-    net_fit_picture(net, picture, input.values);
-    struct tensor output = net_run(runner, &input);
-    tensor_free(&input);
-    return output;
-}
