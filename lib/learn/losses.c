@@ -19,7 +19,7 @@ static void add_choice(struct loss *loss, float *gradient, const float *scores, 
         expected += even * scores[i];
     }
     float top = scores[best];
-    ISA_PICK(layer_kernels)->softmax_pixels(gradient, scores, 1, count);
+    ISA_PICK(net_kernels)->softmax_pixels(gradient, scores, 1, count);
     loss->sum += weight * (top - logf(gradient[best]) - expected);
     loss->weight += weight;
     loss->right += best == truth;

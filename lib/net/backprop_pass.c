@@ -195,7 +195,7 @@ static float *dropout_backward(const struct layer_work *work)
 
 static void softmax_forward(const struct layer_work *work)
 {
-    ISA_PICK(layer_kernels)
+    ISA_PICK(net_kernels)
         ->softmax_pixels(work->out.values, work->in.values,
                          tensor_size(&work->out) / work->out.channels, work->out.channels);
 }

@@ -115,7 +115,7 @@ static void compare_lanes(const struct layer *layer)
         }
     }
     float values[4][MAX_LANES], value[4];
-    ISA_PICK(layer_kernels)->sample(layer, &lanes, values);
+    ISA_PICK(net_kernels)->sample(layer, &lanes, values);
     for (int lane = 0; lane < 4; lane++) {
         layer_sample(layer, &places[lane], value);
         for (int c = 0; c < 4; c++)
