@@ -122,7 +122,8 @@ struct net *with_new_head(const struct model *model, const struct learn_options 
                           int classes)
 {
     struct net *old = net_from_model(model);
-    net_truncate(old, net_feature_layer(old));
+    net_truncate(old,
+                 options->layer ? net_find_layer(old, options->layer) : net_feature_layer(old));
     if (options->width) {
         old->layers[0].width = options->width;
         old->layers[0].height = options->height;

@@ -24,7 +24,7 @@ struct net *default_classifier(struct input_shape shape, int classes, int exampl
 /* The last layer is the descriptor. */
 struct net *default_descriptor(struct input_shape shape);
 
-/* The model's network up to its features, at any --size, and then a new layer for the classes. The
- * model must outlast it. */
+/* The model's network up to --layer or its features, at any --size, and then a new layer for the
+ * classes. The model must outlast it. */
 struct net *with_new_head(const struct model *model, const struct learn_options *options,
                           int classes);

@@ -113,7 +113,7 @@ static uint64_t fingerprint_of(const struct classroom *room)
 static struct training_defaults defaults_for(const struct net *net, int examples, bool tunes)
 {
     bool large = tunes && network_products(net) > LARGE_NETWORK;
-    double epochs = (large ? 80 : tunes ? 500 : 980) / sqrt(examples);
+    double epochs = (large ? 80 : tunes ? 500 : 730) / sqrt(examples);
     return (struct training_defaults){ (int)lround(CLAMP(epochs, 2, large ? 12 : 100)),
                                        large              ? 16
                                        : examples < 2000  ? 32
