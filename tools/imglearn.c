@@ -5,8 +5,6 @@
 #pragma weak learn_pixels
 #pragma weak learn_classifier
 
-enum { WRITES_MODELS = WRITES_CAMERAS << 1 }; /* in none of the formats of -f */
-
 static const char *const method_names[] = { "cnn",      "svm",  "logistic",  "knn",
                                             "detector", "rcnn", "surrogate", NULL };
 

@@ -105,6 +105,7 @@ static void shape_of_all(struct image_stream *stream)
     if (!lights_path)
         photometric_find_lights(&job);
     photometric_solve(&job);
+    photometric_drop_pictures(&job);
     write_shape(relief_of_normals(&job.normals), job.views);
     data_output_put(&albedo, &job.albedo);
     write_lights(job.lights, job.count, 0);

@@ -78,7 +78,13 @@ struct cli_option {
     struct cli_value value;
 };
 
-enum cli_writes { WRITES_IMAGES = 1, WRITES_TABLES = 2, WRITES_MESHES = 4, WRITES_CAMERAS = 8 };
+enum cli_writes {
+    WRITES_IMAGES = 1,
+    WRITES_TABLES = 2,
+    WRITES_MESHES = 4,
+    WRITES_CAMERAS = 8,
+    WRITES_MODELS = 16
+};
 
 struct cli_tool {
     const char *name, *summary, *example;

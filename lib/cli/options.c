@@ -113,6 +113,8 @@ static void list_formats(const struct cli_tool *tool)
             format_choices[count++] = format_names[format];
     for (int format = 0; mesh_format_names[format] && (tool->writes & WRITES_MESHES); format++)
         format_choices[count++] = mesh_format_names[format];
+    if (tool->writes & WRITES_MODELS)
+        format_choices[count] = "safetensors";
 }
 
 static void choose_format(const struct cli_tool *tool)

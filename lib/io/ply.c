@@ -235,6 +235,8 @@ ALWAYS_INLINE double take_number(struct parser *parser, const struct number_type
     if ((size_t)(parser->file->end - parser->at) < type->size)
         refuse_body(parser, "truncated: the data ends before the counts in the header are met");
     parser->at += type->size;
+    if (type->number_class == 'f' && type->size == 4 && !parser->big_endian) /* as constants */
+        return load_number(parser->at - 4, 'f', 4, false);
     return load_number(parser->at - type->size, type->number_class, type->size, parser->big_endian);
 }
 
@@ -277,7 +279,7 @@ static void add_vertex(const struct parser *parser, const struct element *elemen
         refuse_body(parser, xprintf("vertex %zu has a coordinate that is not a finite number",
                                     builder->positions.count));
     builder_add_vertex(builder, values);
-    for (int role = NX; role < INDICES; role++)
+    for (int role = NX; role < INDICES && element->roles >> role; role++)
         values[role] = isfinite(values[role]) ? values[role] : 0;
     for (int i = 0; i < 3 && has_roles(element, NX, 3); i++)
         *LIST_ADD(builder->normals) = (float)values[NX + i];
@@ -353,8 +355,8 @@ static void read_items(struct parser *parser, const struct element *element)
         fail_at(parser->file->name, 0, "the vertices lack one of the properties x, y and z");
     if (element->kind == FACES && element->count && !has_roles(element, INDICES, 1))
         fail_at(parser->file->name, 0, "the faces lack the list vertex_indices");
+    double values[UNUSED + 1] = { 0 };
     for (int64_t item = 0; item < element->count && element->roles; item++) {
-        double values[UNUSED + 1] = { 0 };
         struct face_counts counts = { 0 };
         parser->face.count = 0;
         for (size_t p = element->first_property; p < element->end_property; p++) {

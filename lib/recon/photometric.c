@@ -27,6 +27,14 @@ void photometric_add(struct photometric *job, struct lit_view view)
     job->views[job->count - 1].inside = NULL;
 }
 
+void photometric_drop_pictures(struct photometric *job)
+{
+    for (int k = 0; k < job->count; k++) {
+        buffer_free(job->views[k].light);
+        job->views[k].light = NULL;
+    }
+}
+
 void photometric_free(struct photometric *job)
 {
     for (int k = 0; k < job->count; k++)

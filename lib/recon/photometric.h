@@ -18,6 +18,8 @@ struct photometric {
 void photometric_add(struct photometric *job, struct lit_view view);
 
 /* Frees the views and the lights. */
+/* Once solved, so that integration can reuse their memory. */
+void photometric_drop_pictures(struct photometric *job);
 void photometric_free(struct photometric *job);
 
 /* Shadows and highlights are left out. A pixel that no light reaches is unknown. */
