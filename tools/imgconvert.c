@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "cli/frame_range.h"
 #include "color/convert.h"
+#include "image/samples.h"
 
 enum channels { GRAY, RGB, RGBA, GRAY_ALPHA };
 static const char *const channel_names[] = { "gray", "rgb", "rgba", "gray-alpha", NULL };
@@ -45,6 +46,24 @@ static void copy_whole_numbers(const struct source *self, struct span rows)
     }
 }
 
+static void copy_mask(const struct source *self, struct span rows)
+{
+    const struct image_info *info = &self->info;
+    size_t colors = color_channels(info), stride = info->channels;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const void *row = memcpy(self->row[y], self->input->row[y], row_bytes(info));
+        for (size_t i = 0; i < row_samples(info); i++) {
+            float value = sample_at(row, i, info->type);
+            if (value != 0 && value != (float)info->maxval && !isnan(value) &&
+                i % stride < colors)
+                fail_at(image_name(info), 0,
+                        "a mask holds only 0 and %d, but row %d holds %g; make one with imgcalc "
+                        "'a > 0' or imgseg --method threshold",
+                        info->maxval, y, value);
+        }
+    }
+}
+
 static struct source *convert(struct source *image)
 {
     if (kind == KIND_LABELS && image->info.channels > 1)
@@ -55,6 +74,9 @@ static struct source *convert(struct source *image)
     if (kind == KIND_LABELS && image->info.type == SAMPLE_FLOAT)
         image = source_new(
             &(struct stage){ .info = image->info, .input = image, .run = copy_whole_numbers });
+    if (kind == KIND_MASK)
+        image =
+            source_new(&(struct stage){ .info = image->info, .input = image, .run = copy_mask });
     /* Grey is computed at the finer of the two depths. */
     if (depth >= 0 && with_depth(image->info, depth_values[depth]).type >= image->info.type)
         image = convert_depth(image, depth_values[depth]);

@@ -1,15 +1,13 @@
 #include "base/fail.h"
 
+#include "base/message.h"
 #include "base/progress.h"
+#include "base/utf8.h"
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MESSAGE_BYTES = 8192 };
 
 const char *program_name = "lightpipe";
 bool quiet;
@@ -20,11 +18,8 @@ static void (*interceptor)(enum status status, const char *message);
 /* File names and quoted input may hold line ends or terminal escapes. */
 static void print_line(const char *label, char *message)
 {
-    for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
     progress_clear();
-    fprintf(stderr, "%s: %s%s\n", program_name, label, message);
+    fprintf(stderr, "%s: %s%s\n", program_name, label, mask_controls(message));
 }
 
 static _Noreturn void stop(enum status status, char *message)
@@ -40,13 +35,6 @@ static _Noreturn void stop(enum status status, char *message)
         clean_up_hook();
     _exit((int)status);
 }
-
-#define FORMAT_INTO(buffer, format)                           \
-    char buffer[MESSAGE_BYTES];                               \
-    va_list arguments;                                        \
-    va_start(arguments, format);                              \
-    vsnprintf(buffer, sizeof(buffer), (format), (arguments)); \
-    va_end(arguments)
 
 void fail(const char *format, ...)
 {

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/progress.h"
+#include "base/utf8.h"
 
 #include <sys/stat.h>
 
@@ -40,6 +41,6 @@ void interrupt_save_and_exit(const struct sink *meant, struct source *picture, d
     sink_close(&sink);
     progress_clear();
     fprintf(stderr, "%s: interrupted; the picture so far, with %.3g samples a pixel, is in %s\n",
-            program_name, samples, name);
+            program_name, samples, mask_controls(name));
     interrupt_exit();
 }

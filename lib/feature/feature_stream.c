@@ -12,6 +12,8 @@ static bool holds_table(struct input *in)
 {
     if (input_starts_with(in, "PIEH") || input_starts_with(in, "#?"))
         return false;
+    if (input_is_utf16(in))
+        return true;
     size_t count = input_peek(in, 8), at = input_starts_with(in, "\xEF\xBB\xBF") ? 3 : 0;
     const uint8_t *bytes = input_bytes(in);
     if (count <= at || (bytes[at] == 'P' && strchr("1234567Ff", bytes[at + 1])))

@@ -16,6 +16,8 @@ struct parser {
     bool semicolon_ends_row;
     LIST(double) values;
     int width, height;
+    int pairs, zero_pairs;        /* rows that read as one number too, as 1,5 and 0,5 do */
+    bool has_odd_zero;            /* as in -0,5 or 1,05 */
     int in_row, brackets;         /* that are open */
     bool tight_comma, bare_blank; /* what has stood between this row's numbers */
 };
@@ -34,14 +36,51 @@ static void end_row(struct parser *parser)
     if (parser->tight_comma && (parser->bare_blank || !parser->semicolon_ends_row))
         refuse(parser, "a comma here may be a decimal mark; write 0.5, and use one separator");
     if (parser->height && parser->in_row != parser->width)
-        refuse(parser, xprintf("this row has %d weights, but the first has %d", parser->in_row,
-                               parser->width));
+        refuse(parser, xprintf("this row has %d weights, but the first has %d%s", parser->in_row,
+                               parser->width, parser->pairs ? "; write 0.5, not 0,5" : ""));
     if (MAX(parser->in_row, parser->height + 1) > MAX_KERNEL_SIDE)
         refuse(parser, xprintf("a kernel may have %d weights a side", MAX_KERNEL_SIDE));
     parser->width = parser->in_row;
     parser->height++;
     parser->in_row = 0;
     parser->tight_comma = parser->bare_blank = false;
+}
+
+/* At the start of a row. */
+static void count_pair(struct parser *parser)
+{
+    int64_t whole;
+    const char *comma = parser->brackets ? NULL : scan_integer(parser->at, &whole);
+    const char *end = comma && *comma == ',' ? comma + 1 + strspn(comma + 1, "0123456789") : NULL;
+    if (!end || end == comma + 1 || !strchr("\r\n;#", *skip_blanks(end)))
+        return;
+    parser->pairs++;
+    parser->zero_pairs += whole == 0;
+    parser->has_odd_zero |=
+        (whole == 0 && *parser->at == '-') || (comma[1] == '0' && end > comma + 2);
+}
+
+/* One column with decimal commas is also two columns of CSV, though at times an absurd two. */
+static void check_pairs(struct parser *parser, const char *start)
+{
+    if (parser->pairs < parser->height)
+        return;
+    if (parser->has_odd_zero || (parser->zero_pairs == parser->height && parser->height > 1)) {
+        parser->at = start;
+        parser->height = 0;
+        refuse(parser, "these commas may be decimal marks; write 0.5, or for two columns 0, 5");
+    }
+    if (parser->file)
+        warning("%s: the commas are read as dividing two columns; for decimals write 1.5",
+                parser->file);
+}
+
+/* Spreadsheets pad rows with empty cells, and keep blank rows. */
+static bool skip_empty_cells(struct parser *parser)
+{
+    const char *end = parser->at + strspn(parser->at, ", \t");
+    parser->at = is_line_end(*end) ? end : parser->at;
+    return is_line_end(*end);
 }
 
 static void read_weight(struct parser *parser)
@@ -90,7 +129,7 @@ static struct weights parse(const char *file, const char *text, const char *star
     struct parser parser = { .file = file,
                              .text = text,
                              .at = start,
-                             .semicolon_ends_row = !file || !is_semicolon_table(text) };
+                             .semicolon_ends_row = !file || !is_semicolon_table(start) };
     while (*(parser.at = skip_blanks(parser.at))) {
         char next = *parser.at;
         if (next == '#' || next == '%') {
@@ -106,13 +145,16 @@ static struct weights parse(const char *file, const char *text, const char *star
             parser.brackets -= parser.brackets > 0;
             parser.at = skip_blanks(parser.at + 1);
             parser.at += *parser.at == ',';
-        } else {
+        } else if (!skip_empty_cells(&parser)) {
+            if (!parser.in_row)
+                count_pair(&parser);
             read_weight(&parser);
         }
     }
     end_row(&parser);
     if (!parser.height)
         refuse(&parser, "there are no weights; a kernel looks like '1 2 1; 2 4 2; 1 2 1'");
+    check_pairs(&parser, start);
     return (struct weights){ parser.width, parser.height, parser.width / 2, parser.height / 2,
                              parser.values.items };
 }
@@ -161,6 +203,8 @@ static struct weights parse_file(const char *file, const char *text)
 {
     double header[4] = { 0, 0, 1, 0 };
     int count = 0;
+    if (strncmp(text, "sep=", 4) == 0) /* Excel's hint; the rows show the same */
+        return parse(file, text, text + strcspn(text, "\r\n"));
     const char *at = skip_blanks(text), *suffix = strrchr(file, '.');
     for (const char *end; count < 4 && (end = scan_level(at, &header[count])); count++)
         at = skip_blanks(end);

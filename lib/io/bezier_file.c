@@ -1,5 +1,6 @@
 #include "io/bezier_file.h"
 
+#include "io/decimal_commas.h"
 #include "io/input.h"
 #include "io/mesh_formats.h"
 
@@ -71,6 +72,12 @@ bezier_patch *bezier_read(const char *path, size_t *count)
     size_t size;
     const char *text = input_rest(in, &size);
     struct reader reader = { { in->name, in->path, text, text + size }, text };
+    long number = 1;
+    for (const char *line = text; *line; line += *line != 0, number++) {
+        refuse_decimal_commas(line, in->name, number);
+        line = skip_line(line);
+        line += line[0] == '\r' && line[1] == '\n';
+    }
     *count = take_whole(&reader, MAX(size / 32, 1), "the count of patches");
     bezier_patch *patches = xcalloc(*count, sizeof *patches);
     struct reader ahead = reader;

@@ -4,6 +4,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/camera_json.h"
+#include "io/decimal_commas.h"
+#include "io/references.h"
 #include "math/matrix3.h"
 
 #include <sys/stat.h>
@@ -63,12 +65,14 @@ static char *locate_image(const struct camera_set *set, const char *name)
     static const char *const places[] = { "", "images/", "../images/", "../../images/" };
     static const char *const suffixes[] = { "", ".png", ".jpg" };
     const char *folder = set->images ? set->images : set->folder;
-    if (set->is_own && access(name, F_OK) == 0)
-        return xprintf("%s", name);
+    char *own = set->is_own ? mend_backslashes(xprintf("%s", name)) : NULL;
+    if (own && access(own, F_OK) == 0)
+        return own;
+    free(own);
     for (int i = 0; i < (set->images || set->is_own ? 1 : COUNT(places)) * COUNT(suffixes); i++) {
         char *guess =
             xprintf("%s%s%s", places[i / COUNT(suffixes)], name, suffixes[i % COUNT(suffixes)]);
-        char *path = path_in(folder, guess);
+        char *path = mend_backslashes(path_in(folder, guess));
         free(guess);
         if (access(path, F_OK) == 0)
             return path;
@@ -170,24 +174,28 @@ static void json_write_set(const struct camera_set *set, struct output *out, con
 }
 
 /* By the first line with more than a count or a label. */
-static enum camera_format recognise(const char *text)
+static enum camera_format recognise(const char *text, const char *file)
 {
     const char *at = text + strspn(text, " \t\r\n");
-    if (*at == '{' || (*at == '[' && strchr(at, '{')))
+    if (*at == '{' ||
+        ((*at == '[' || (*at == '/' && at[1] && strchr("/*", at[1]))) && strchr(at, '{')))
         return strstr(at, "\"transform_matrix\"") ? CAMERAS_NERF : CAMERAS_JSON;
     if (strstr(at, "cam0=") || strstr(at, "cam0 ="))
         return CAMERAS_MIDDLEBURY;
     for (; *at; at += strcspn(at, "\r\n"), at += strspn(at, " \t\r\n")) {
+        const char *line = at;
         int fields = 0;
         for (; !is_line_end(*at) && *at != '#'; at += strspn(at, " \t,")) {
             at += strcspn(at, " \t,\r\n");
             fields++;
         }
-        if (fields > 1)
-            return fields == 22                                  ? CAMERAS_MIDDLEBURY
-                   : fields == 8                                 ? CAMERAS_TUM
-                   : fields == 4 || fields == 12 || fields == 13 ? CAMERAS_MATRICES
-                                                                 : CAMERAS_UNKNOWN;
+        if (fields <= 1)
+            continue;
+        refuse_decimal_commas(line, file, line_number(text, line));
+        return fields == 22                                  ? CAMERAS_MIDDLEBURY
+               : fields == 8                                 ? CAMERAS_TUM
+               : fields == 4 || fields == 12 || fields == 13 ? CAMERAS_MATRICES
+                                                             : CAMERAS_UNKNOWN;
     }
     return CAMERAS_UNKNOWN;
 }
@@ -201,7 +209,7 @@ static void read_file(struct camera_set *set, const char *path, enum camera_form
     input_expect_text(in, "a camera file");
     input_peek(in, SIZE_MAX);
     if (format == CAMERAS_UNKNOWN)
-        format = recognise((const char *)input_bytes(in));
+        format = recognise((const char *)input_bytes(in), in->name);
     if (format == CAMERAS_UNKNOWN)
         fail_at(in->name, 0, "not a camera file of a known kind; try --from");
     set->is_own = format == CAMERAS_JSON;

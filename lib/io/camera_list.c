@@ -24,10 +24,18 @@ void camera_list_free(struct camera_list *cameras)
     free(cameras->list.items);
 }
 
+/* Names may have been written on Windows. */
+static int unify_slash(int c)
+{
+    return c == '\\' ? '/' : c;
+}
+
 static const char *without_folder(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *name = strchr(path, 0);
+    while (name > path && unify_slash(name[-1]) != '/')
+        name--;
+    return name;
 }
 
 static size_t stem_length(const char *name)
@@ -42,7 +50,7 @@ size_t name_likeness(const char *a, const char *b)
     if (strcmp(own, other) != 0)
         return stem_length(own) == stem_length(other) && !strncmp(own, other, stem_length(own));
     size_t likeness = 2;
-    for (; own > a && other > b && own[-1] == other[-1]; own--, other--)
+    for (; own > a && other > b && unify_slash(own[-1]) == unify_slash(other[-1]); own--, other--)
         likeness++;
     return likeness + (own == a && other == b);
 }

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "geometry/projection.h"
 #include "io/camera_formats.h"
+#include "io/decimal_commas.h"
+#include "io/user_text.h"
 #include "math/matrix3.h"
 #include "math/quaternion.h"
 
@@ -13,6 +15,7 @@ static bool next_fields(struct field_lines *lines, const char *separators)
     for (char *line; (line = input_line(lines->in));) {
         lines->number++;
         lines->fields.count = 0;
+        refuse_decimal_commas(line, lines->in->name, lines->number);
         for (char *field; (field = strsep(&line, separators)) && *field != '#';)
             if (*field)
                 *LIST_ADD(lines->fields) = field;
@@ -118,7 +121,7 @@ void middlebury_write(const struct camera_set *set, struct output *out, const ch
         const struct camera *camera = &set->cameras.list.items[i];
         char *name = camera_name_from(set, i, folder, false);
         warn_of_loss(camera, "Middlebury", true, false);
-        output_printf(out, "%s", name);
+        output_user_text(out, name);
         output_numbers(out, camera->K, 9);
         output_numbers(out, camera->R, 9);
         output_numbers(out, camera->t, 3);
@@ -197,7 +200,7 @@ void matrices_write(const struct camera_set *set, struct output *out, const char
         double P[3][4];
         warn_of_loss(camera, "matrix", true, false);
         projection_of_camera(P, camera);
-        output_printf(out, "%s", name);
+        output_user_text(out, name);
         output_numbers(out, P, 12);
         output_printf(out, "\n");
         free(name);

@@ -45,6 +45,7 @@ static const struct signature signatures[] = {
     { 1, MAGIC("7zXZ"), "xz data", "unpack it with `xzcat FILE`" },
     { 0, MAGIC("\x28\xB5\x2F\xFD"), "Zstandard data", "unpack it with `zstdcat FILE`" },
     { 0, MAGIC("PK\3\4"), "a ZIP archive (or .npz, .xlsx, .3mf)", "unpack or export it first" },
+    { 0, MAGIC("\xD0\xCF\x11\xE0"), "an Office file, such as .xls", "save it as CSV" },
     { 0, MAGIC("\xFF\xFE"), "UTF-16 text", ICONV },
     { 0, MAGIC("\xFE\xFF"), "UTF-16 text", ICONV },
     { 0, MAGIC("glTF"), "a glTF model", RENDER },

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -120,6 +121,11 @@ void input_skip_spaces(struct input *in)
         in->at++;
 }
 
+static _Noreturn void refuse_nul(const struct input *in)
+{
+    fail_at(in->name, 0, "there is a NUL byte where text is expected; save it as plain UTF-8");
+}
+
 char *input_line(struct input *in)
 {
     if (in->after_cr && input_next(in) == '\n')
@@ -131,7 +137,7 @@ char *input_line(struct input *in)
         return NULL;
     char *line = (char *)in->buffer + in->at;
     if (in->at + length < in->end && !line[length])
-        fail_at(in->name, 0, "there is a NUL byte where text is expected");
+        refuse_nul(in);
     in->after_cr = line[length] == '\r';
     in->at = MIN(in->at + length + 1, in->end);
     line[length] = 0;
@@ -217,7 +223,7 @@ void input_forget(struct input *in, int64_t offset)
 
 const char *input_rest(struct input *in, size_t *length)
 {
-    if (in->size > READ_AHEAD && input_map(in)) {
+    if (!in->ended && in->size > READ_AHEAD && input_map(in)) {
         *length = (size_t)(in->size - input_position(in));
         return (const char *)in->map + input_claim(in, (int64_t)*length);
     }
@@ -226,11 +232,42 @@ const char *input_rest(struct input *in, size_t *length)
     return (const char *)in->buffer;
 }
 
-void input_expect_text(struct input *in, const char *what)
+bool input_is_utf16(struct input *in)
 {
+    return input_starts_with(in, "\xFF\xFE") || input_starts_with(in, "\xFE\xFF");
+}
+
+static void decode_utf16(struct input *in)
+{
+    size_t left = input_peek(in, SIZE_MAX), capacity = 2 * left, room = capacity;
+    char *from = (char *)in->buffer, *text = xmalloc(capacity + BUFFER_SLACK), *to = text;
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)decoder == -1 || iconv(decoder, &from, &left, &to, &room) == (size_t)-1)
+        fail_at(in->name, 0, "its UTF-16 cannot be decoded at byte %td; save it as UTF-8",
+                from - (char *)in->buffer);
+    iconv_close(decoder);
+    *to = 0;
+    free(in->buffer);
+    in->buffer = (uint8_t *)text;
+    in->capacity = capacity;
+    in->end = capacity - room;
+}
+
+void input_decode_text(struct input *in)
+{
+    if (input_is_utf16(in))
+        decode_utf16(in);
     if (input_starts_with(in, "\xEF\xBB\xBF"))
         in->at += 3;
+}
+
+void input_expect_text(struct input *in, const char *what)
+{
+    input_decode_text(in);
     size_t ready = input_peek(in, 1);
-    if (memchr(input_bytes(in), 0, ready) || input_next(in) == '<')
+    bool is_binary = memchr(input_bytes(in), 0, ready);
+    if (is_binary || input_next(in) == '<')
         refuse_foreign(in->name, input_bytes(in), ready, what);
+    if (is_binary)
+        refuse_nul(in);
 }

@@ -80,5 +80,10 @@ void input_forget(struct input *in, int64_t offset);
 /* All that is left, followed by a NUL, valid until the input is closed. */
 const char *input_rest(struct input *in, size_t *length);
 
-/* Prepares to read text: steps over a UTF-8 byte order mark, and refuses known other formats. */
+bool input_is_utf16(struct input *in);
+
+/* At the start of a text: steps over a byte order mark, and if that says UTF-16, makes it UTF-8. */
+void input_decode_text(struct input *in);
+
+/* The same, and refuses known other formats. */
 void input_expect_text(struct input *in, const char *what);

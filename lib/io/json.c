@@ -1,13 +1,39 @@
 #include "io/json.h"
 
 #include "base/fail.h"
+#include "base/memory.h"
 #include "base/text.h"
+#include "io/user_text.h"
 
 #include <math.h>
 
 struct json_stream json_stream_begin(struct input *in)
 {
     return (struct json_stream){ .in = in, .line = 1 };
+}
+
+void json_refuse(const char *file, long line, const json_error_t *error)
+{
+    static const char *const causes[][2] = {
+        { "unable to decode", "the file is not UTF-8, so save it as that" },
+        { "invalid escape", "write / in paths, or double each backslash" },
+        { "unexpected token near ']'", "no comma may follow the last item" },
+        { "string or '}' expected near '}'", "no comma may follow the last item" },
+        { "near '/'", "JSON has no comments" },
+        { "near '#'", "JSON has no comments" },
+        { "near '''", "write straight double quotes" },
+        { "near '\u2018'", "write straight double quotes" },
+        { "near '\u201C'", "write straight double quotes" },
+        { "near '\u201D'", "write straight double quotes" },
+        { "near '\u201E'", "write straight double quotes" },
+        { "near '\u00A0'", "that is a no-break space, so type a plain one" },
+        { "near '\u2212'", "write a plain minus" },
+        { "near '\u2013'", "write a plain minus" },
+    };
+    for (int i = 0; i < COUNT(causes); i++)
+        if (strstr(error->text, causes[i][0]))
+            fail_at(file, line, "bad JSON: %s; %s", error->text, causes[i][1]);
+    fail_at(file, line, "bad JSON: %s", error->text);
 }
 
 /* One byte at a time, so that jansson stops at the end of its value. */
@@ -33,7 +59,7 @@ static json_t *next_value(struct json_stream *stream)
     json_t *value = json_load_callback(feed_byte, stream,
                                        JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
     if (!value)
-        fail_at(stream->in->name, stream->object_line + error.line - 1, "bad JSON: %s", error.text);
+        json_refuse(stream->in->name, stream->object_line + error.line - 1, &error);
     return value;
 }
 
@@ -117,7 +143,12 @@ static void write_plain_real(struct output *out, double value)
 
 static int write_piece(const char *text, size_t size, void *out)
 {
-    output_write(out, text, size);
+    char *piece = ((struct output *)out)->is_terminal ? xstrndup(text, size) : NULL;
+    if (piece)
+        output_user_text(out, piece);
+    else
+        output_write(out, text, size);
+    free(piece);
     return 0;
 }
 
@@ -137,7 +168,7 @@ static void write_value(struct output *out, json_t *value)
         void *first = json_object_iter(value);
         for (void *at = first; at; at = json_object_iter_next(value, at)) {
             output_write(out, at == first ? "{" : ",", 1);
-            json_write(out, json_string(json_object_iter_key(at)));
+            json_write(out, json_text(json_object_iter_key(at)));
             output_write(out, ":", 1);
             write_value(out, json_object_iter_value(at));
         }

@@ -20,6 +20,9 @@ struct json_stream json_stream_begin(struct input *in);
 /* The next object, which the caller releases, or NULL at the end. Never waits for more than it. */
 json_t *json_stream_next(struct json_stream *stream);
 
+/* Fails with jansson's message, and the likely cause of it. */
+_Noreturn void json_refuse(const char *file, long line, const json_error_t *error);
+
 /* Fills `values` from an array of `count` numbers, flat or in equal rows. False if it is not. */
 bool json_get_numbers(const json_t *array, double *values, size_t count);
 

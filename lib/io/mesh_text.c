@@ -1,18 +1,13 @@
 /* Words, numbers and messages for the mesh formats that are text. */
 #include "base/fail.h"
+#include "base/message.h"
 #include "io/mesh_formats.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <strings.h>
 
 void document_fail(const struct document *file, const char *at, const char *format, ...)
 {
-    char cause[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(cause, format);
     fail_at(file->name, line_number(file->begin, at), "%s", cause);
 }
 

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/mesh_formats.h"
 #include "io/mesh_writers.h"
 
@@ -49,7 +50,7 @@ static void put_map(const struct library *library, enum map_slot slot,
     if (map->channel != MAP_NATURAL)
         output_printf(out, " -imfchan %s", mtl_channel_names[map->channel]);
     char *reference = texture_reference(map, library->beside);
-    output_printf(out, " %s\n", reference);
+    output_printf(out, " %s\n", out->is_terminal ? mask_controls(reference) : reference);
     free(reference);
     if (map->wrap[0] != map->wrap[1] || map->wrap[0] > MAP_CLAMP || map->uv_set || map->rotation)
         output_printf(out, "%s#lightpipe %s -wrap %s %s -set %d -rotate %.9g\n", library->prefix,
@@ -159,6 +160,8 @@ char **mtl_write(struct output *obj, const struct mesh *mesh)
     for (int m = 0; m < mesh->material_count; m++)
         names[m] = fit_name(m ? mesh->materials[m].name : "(null)", m, &taken);
     tdestroy(taken, keep_name);
+    for (int m = 0; m < mesh->material_count && obj->is_terminal; m++)
+        mask_controls(names[m]);
 
     struct library library = { obj, "#mtl ", output_with_suffix(obj, ".obj") };
     const char *common = common_library(mesh, names);
@@ -176,7 +179,7 @@ char **mtl_write(struct output *obj, const struct mesh *mesh)
     if (library.out != obj)
         output_commit(library.out);
     if (reference)
-        output_printf(obj, "mtllib %s\n", reference);
+        output_printf(obj, "mtllib %s\n", obj->is_terminal ? mask_controls(reference) : reference);
     free(reference);
     free(path);
     return names;

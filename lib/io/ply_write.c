@@ -2,6 +2,7 @@
  * between the corners at a vertex becomes a list on each face, as MeshLab's texcoord is. */
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "geometry/mesh_edit.h"
 #include "io/binary.h"
 #include "io/mesh_writers.h"
@@ -141,7 +142,8 @@ static void name_texture(struct output *out, const struct mesh *mesh)
         return;
     }
     char *reference = texture_reference(map, output_with_suffix(out, ".ply"));
-    output_printf(out, "comment TextureFile %s\n", reference);
+    output_printf(out, "comment TextureFile %s\n",
+                  out->is_terminal ? mask_controls(reference) : reference);
     free(reference);
 }
 

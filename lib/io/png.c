@@ -5,6 +5,8 @@
 
 #include <png.h>
 
+enum { BEST_DEFLATE_RATIO = 1032 };
+
 struct decoder {
     png_structp png;
     png_infop header;
@@ -20,9 +22,19 @@ static void report_warning(png_structp png, const char *message)
     WARN_ONCE("%s: %s", (const char *)png_get_error_ptr(png), message);
 }
 
+static void await_bytes(struct input *in, size_t count)
+{
+    if (in->size >= 0 ? in->size - input_position(in) < (int64_t)count
+                      : input_peek(in, count) < count)
+        fail_at(in->name, 0, "truncated: the data ends before the image does");
+}
+
+/* libpng fills a buffer of the length that a chunk claims before it reads any of it. */
 static void read_bytes(png_structp png, png_bytep to, size_t count)
 {
     input_read(png_get_io_ptr(png), to, count);
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR && count == 8 && memcmp(to + 4, "IDAT", 4) != 0)
+        await_bytes(png_get_io_ptr(png), load_unsigned(to, 4, true));
 }
 
 static void destroy_decoder(void *context)
@@ -93,6 +105,7 @@ struct source *png_read(struct input *in)
         return source_new(&(struct stage){
             .info = info, .run = decode_band, .state = decoder, .sequential = true });
     check_holdable(in->name, &info);
+    await_bytes(in, (size_t)info.width * (size_t)info.height / 8 / BEST_DEFLATE_RATIO);
     struct image whole = frame_image(&info);
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < info.height; y++)

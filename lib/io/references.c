@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* `folder` is empty or ends in a slash. Of several matches the first in byte order wins. */
 static char *entry_in_any_case(const char *folder, const char *name)
@@ -88,6 +89,19 @@ char *find_referenced_file(const char *from, const char *reference)
         free(path);
         path = xprintf("./-");
     }
+    return path;
+}
+
+char *mend_backslashes(char *path)
+{
+    if (!strchr(path, '\\') || access(path, F_OK) == 0)
+        return path;
+    char *turned = xprintf("%s", path);
+    for (char *at = turned; (at = strchr(at, '\\'));)
+        *at = '/';
+    if (access(turned, F_OK) == 0)
+        memcpy(path, turned, strlen(turned) + 1);
+    free(turned);
     return path;
 }
 

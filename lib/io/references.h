@@ -8,3 +8,6 @@ char *find_referenced_file(const char *from, const char *reference);
 
 /* The same for a path from the current folder, with no search nearby. */
 char *find_file(const char *path);
+
+/* Turns a Windows path's backslashes in place, if it names a file only then. Returns `path`. */
+char *mend_backslashes(char *path);

@@ -2,11 +2,15 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/json.h"
+#include "io/user_text.h"
 
 #include <math.h>
-#include <stdarg.h>
+#include <strings.h>
+#include <unistd.h>
 
 struct cells {
     LIST(char *) list; /* followed by NULL */
@@ -29,11 +33,7 @@ struct table_reader {
 
 void table_fail(const struct table_reader *table, const char *format, ...)
 {
-    char cause[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(cause, format);
     fail_at(table->in->name, table->line, "%s", cause);
 }
 
@@ -77,7 +77,10 @@ static const char *add_quoted(struct table_reader *table, struct cells *cells, c
     LIST(char) text = { 0 };
     long first_line = table->line;
     for (at++; *at != '"' || *++at == '"';) {
-        *LIST_ADD(text) = (char)(*at ? *at : '\n');
+        if (!*at && table->in->after_cr)
+            *LIST_ADD(text) = '\r';
+        if (*at || !table->in->after_cr || input_next(table->in) == '\n')
+            *LIST_ADD(text) = (char)(*at ? *at : '\n');
         if (!(at = *at ? at + 1 : next_line(table)))
             fail_at(table->in->name, first_line, "a quote is never closed");
     }
@@ -101,6 +104,9 @@ static void split(struct table_reader *table, struct cells *cells, const char *a
     for (;;) {
         at = skip_padding(table, at);
         at = *at == '"' ? add_quoted(table, cells, at) : add_bare(table, cells, at);
+        char *cell = cells->list.items[cells->list.count - 1];
+        if (*cell == '\'' && passes_for_formula(cell))
+            memmove(cell, cell + 1, strlen(cell));
         if (!*(at = skip_padding(table, at)))
             return;
         if (table->separator != ' ' && *at++ != table->separator)
@@ -117,18 +123,32 @@ static void trim_cells(struct cells *cells, size_t least)
     }
 }
 
+/* The first of tab, semicolon and comma to stand outside quotes, or else a space. */
+static char find_separator(const char *header)
+{
+    static const char ranked[] = "\t;, ";
+    const char *best = strchr(ranked, ' ');
+    for (bool quoted = false; *header; header++) {
+        const char *rank = strchr(ranked, *header);
+        quoted ^= *header == '"' && (quoted || strchr(header + 1, '"'));
+        best = rank && !quoted ? MIN(best, rank) : best;
+    }
+    return *best;
+}
+
 static void read_text_header(struct table_reader *table)
 {
     const char *line = next_filled_line(table);
-    if (line && strncmp(line, "sep=", 4) == 0) /* Excel's hint; the header shows the same */
+    const char *hint = line ? line + (*line == '"') : "";
+    if (strncasecmp(hint, "sep=", 4) == 0) { /* Excel's; the header shows the usual ones */
+        table->separator = (char)(hint[4] == '|' ? '|' : 0);
         line = next_filled_line(table);
+    }
     if (!line)
         fail_at(table->in->name, 0, "the table is empty: it needs a header line");
     line = *line == '#' ? skip_blanks(line + 1) : line; /* as numpy.savetxt writes it */
-    const char *separator = "\t;, ";
-    while (*separator != ' ' && !strchr(line, *separator))
-        separator++;
-    table->separator = *separator;
+    if (!table->separator)
+        table->separator = find_separator(line);
     split(table, &table->names, line);
     trim_cells(&table->names, 1);
 }
@@ -146,10 +166,16 @@ static void read_json_header(struct table_reader *table)
 
 struct table_reader *table_open(const char *path)
 {
+    struct input *in = input_open(path);
+    input_expect_text(in, "a table");
+    return table_of_input(in);
+}
+
+struct table_reader *table_of_input(struct input *in)
+{
     struct table_reader *table = xcalloc(1, sizeof *table);
     table->style = xcalloc(1, sizeof *table->style);
-    table->in = input_open(path);
-    input_expect_text(table->in, "a table");
+    table->in = in;
     while (input_next(table->in) == '\n' || input_next(table->in) == '\r')
         table->line += input_take(table->in) == '\n';
     if (input_next(table->in) == '{' || input_next(table->in) == '[')
@@ -189,9 +215,13 @@ int table_find(const struct table_reader *table, const char *name)
 int table_require(const struct table_reader *table, const char *name)
 {
     int column = table_find(table, name);
-    if (column < 0)
-        table_fail(table, "the header names no column '%s'", name);
-    return column;
+    if (column >= 0)
+        return column;
+    char found[200] = "";
+    for (const char *const *other = table_columns(table); *other; other++)
+        snprintf(strchr(found, 0), sizeof found - strlen(found), "%s'%s'",
+                 *found ? ", " : "; it has ", *other);
+    table_fail(table, "the header names no column '%s'%s", name, found);
 }
 
 static bool next_json_row(struct table_reader *table)
@@ -210,12 +240,22 @@ static bool next_json_row(struct table_reader *table)
     return object != NULL;
 }
 
+/* A blank row, from a program that quotes every field. */
+static bool is_quoted_blanks(const char *line)
+{
+    while (line[0] == '"' && line[1] == '"' && line[2] && strchr("\t,;", line[2]))
+        line += 3;
+    return strcmp(line, "\"\"") == 0;
+}
+
 bool table_next(struct table_reader *table)
 {
     clear_cells(&table->row);
     if (!table->separator)
         return next_json_row(table);
     const char *line = next_filled_line(table);
+    while (line && is_quoted_blanks(line))
+        line = next_filled_line(table);
     if (!line)
         return false;
     split(table, &table->row, line);
@@ -228,7 +268,11 @@ bool table_next(struct table_reader *table)
 
 const char *table_text(const struct table_reader *table, int column)
 {
-    return table->row.list.items[column];
+    const char *text = table->row.list.items[column];
+    if (!is_utf8(text) && access(text, F_OK) != 0)
+        WARN_ONCE("%s:%ld: '%s' is not UTF-8, and is taken byte for byte; save the table as UTF-8",
+                  table->in->name, table->line, text);
+    return text;
 }
 
 /* 1,5 can only be a decimal; 1,500 might be one and a half or fifteen hundred. */
@@ -257,7 +301,7 @@ static void check_number_style(const struct table_reader *table, const char *tex
 double table_real(const struct table_reader *table, int column)
 {
     static const char *const unknown[] = { "", "na", "n/a", "#n/a", "null", NULL };
-    const char *text = table_text(table, column), *name = table->names.list.items[column];
+    const char *text = table->row.list.items[column], *name = table->names.list.items[column];
     if (name_index(unknown, text) >= 0)
         return NAN;
     char copy[400], *end; /* room for the largest double written out in full */

@@ -9,6 +9,10 @@ struct table_reader;
 struct table_reader *table_open(const char *path);
 void table_close(struct table_reader *table);
 
+/* From an input that is past input_expect_text, which the table takes over. */
+struct input;
+struct table_reader *table_of_input(struct input *in);
+
 /* The column of this name, in any letter case. table_find gives -1 where table_require fails. */
 int table_find(const struct table_reader *table, const char *name);
 int table_require(const struct table_reader *table, const char *name);

@@ -2,7 +2,9 @@
 
 #include "base/first_frame.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/json.h"
+#include "io/user_text.h"
 
 #include <math.h>
 
@@ -10,14 +12,19 @@
 static void write_field(struct output *out, const char *text)
 {
     size_t length = strlen(text);
-    if (length && !strpbrk(text, "\t\r\n\"") && text[0] != ' ' && text[length - 1] != ' ') {
-        output_write(out, text, length);
+    bool guarded = passes_for_formula(text);
+    bool quoted = !length || strpbrk(text, "\t\r\n\"") || text[0] == ' ' || text[length - 1] == ' ';
+    if (!guarded && !quoted) {
+        output_user_text(out, text);
         return;
     }
-    output_write(out, "\"", 1);
-    for (; *text; text++)
-        output_write(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    output_write(out, "\"", 1);
+    char *field = xmalloc(2 * length + 4), *at = stpcpy(field, quoted ? "\"" : "");
+    for (at = stpcpy(at, guarded ? "'" : ""); *text; *at++ = *text++)
+        if (*text == '"')
+            *at++ = '"';
+    stpcpy(at, quoted ? "\"" : "");
+    output_user_text(out, field);
+    free(field);
 }
 
 struct table_writer table_begin(struct output *out, enum table_format format,
@@ -30,11 +37,25 @@ struct table_writer table_begin(struct output *out, enum table_format format,
     return (struct table_writer){ .out = out, .format = format, .columns = columns };
 }
 
+/* A column may be named for a user's label. */
+static void write_key(struct output *out, char before, const char *name)
+{
+    const char *at = name;
+    while (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
+        at++;
+    if (!*at) {
+        output_printf(out, "%c\"%s\":", before, name);
+        return;
+    }
+    output_write(out, &before, 1);
+    json_write(out, json_text(name));
+    output_write(out, ":", 1);
+}
+
 static void begin_cell(struct table_writer *table)
 {
     if (table->format == TABLE_JSON)
-        output_printf(table->out, "%c\"%s\":", table->next_column ? ',' : '{',
-                      table->columns[table->next_column]);
+        write_key(table->out, table->next_column ? ',' : '{', table->columns[table->next_column]);
     else if (table->next_column)
         output_write(table->out, "\t", 1);
 }
@@ -127,7 +148,8 @@ void table_put_image(struct table_writer *table, const char *name, long frame)
         return;
     }
     /* "./" names the same file, and keeps a name from passing for a formula or a frame number. */
-    bool misleads = strchr("=+-@", name[0]) || !name[strspn(name, "0123456789")];
+    const char *number_end = scan_real(name, &(double){ 0 });
+    bool misleads = strchr("=+-@", name[0]) || (number_end && !*number_end);
     char *path = misleads && table->format == TABLE_TSV ? xprintf("./%s", name) : NULL;
     table_put_text(table, path ? path : name);
     free(path);

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "geometry/homography.h"
+#include "io/decimal_commas.h"
 
 #include <string.h>
 
@@ -49,6 +50,7 @@ static void read_text(struct input *in, double *numbers)
     long line = 1;
     for (const char *at; (at = input_line(in)); line++) {
         int before = count;
+        refuse_decimal_commas(at, in->name, line);
         while (*(at += strspn(at, separators)) && *at != '#') {
             double number;
             const char *end = scan_real(at, &number);

@@ -1,12 +1,12 @@
 /* Recursive descent, with a function for each level of precedence, loosest last. */
 #include "base/fail.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "math/formula_graph.h"
 
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 enum { MAX_DEPTH = 256, MANY = -1 };
@@ -79,11 +79,7 @@ struct parser {
 
 void formula_fail(const struct formula *formula, const char *at, const char *format, ...)
 {
-    char cause[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(cause, format);
     if (!*at)
         fail_usage("formula, at its end: %s", cause);
     fail_usage("formula, character %td, at '%.*s': %s", at - formula->text + 1, quotable_length(at),

@@ -1,6 +1,7 @@
 #include "recon/calibrate.h"
 
 #include "base/fail.h"
+#include "base/message.h"
 #include "geometry/lens.h"
 #include "geometry/triangulate.h"
 #include "math/dense.h"
@@ -8,19 +9,14 @@
 #include "math/ranking.h"
 #include "recon/bundle.h"
 
-#include <stdarg.h>
-
 #define FOCAL_PROBE 0.05
 #define FLIP_LIKENESS 0.01 /* of the width: a flipped pose that misses by more is plainly wrong */
 #define LEAST_NOISE 0.03   /* pixels; exact points would make any view seem to settle the lens */
 
 void give_up_view(struct known_view *view, const char *format, ...)
 {
-    char reason[200], *label = known_view_label(view);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    char *label = known_view_label(view);
+    FORMAT_INTO(reason, format);
     warning("%s is not used: %s", label, reason);
     free(label);
     view->used = false;

@@ -2,13 +2,13 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "color/names.h"
 #include "color/srgb.h"
 #include "io/json.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 static const double LARGEST = 1e30; /* so that sums stay finite in floats */
 
@@ -41,11 +41,8 @@ static void append_path(char *text, size_t room, const struct field *field)
 
 void field_fail(const struct field *field, const char *format, ...)
 {
-    char path[2048] = "", cause[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    char path[2048] = "";
+    FORMAT_INTO(cause, format);
     append_path(path, sizeof path, field);
     fail_at(field->file, 0, "%s%s%s", path, *path ? ": " : "", cause);
 }

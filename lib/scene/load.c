@@ -1,6 +1,7 @@
 /* A scene file as a whole: its version, its includes, and what is settled once all is read. */
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/json.h"
 #include "io/mesh_file.h"
 #include "io/references.h"
 #include "scene/camera_rig.h"
@@ -38,6 +39,9 @@ char *locate_file(const struct scene_file *file, const struct field *field, bool
     if (!name)
         field_fail(field, "must name a file");
     char *path = find_referenced_file(file->path, name);
+    if (!path && strpbrk(name, "\b\f\n\r\t"))
+        field_fail(field, "there is no file %s; JSON takes a lone \\ as an escape, so write /",
+                   name);
     if (!path && required)
         field_fail(field, "there is no file %s; paths start from the scene's folder", name);
     if (!path)
@@ -60,14 +64,13 @@ struct field find_named(const struct field *table, const struct field *name)
 
 static json_t *parse_json(struct input *in)
 {
-    if (input_starts_with(in, "\xEF\xBB\xBF"))
-        in->at += 3;
+    input_decode_text(in);
     size_t length = input_peek(in, SIZE_MAX);
+    const char *text = (const char *)input_bytes(in);
     json_error_t error;
-    json_t *root =
-        json_loadb((const char *)input_bytes(in), length, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
     if (!root)
-        fail_at(in->name, error.line, "bad JSON: %s", error.text);
+        json_refuse(in->name, line_number(text, text + MAX(error.position - 1, 0)), &error);
     return root;
 }
 
@@ -163,10 +166,15 @@ static bool holds_scene(struct input *in)
 {
     size_t length = input_peek(in, 512);
     const char *text = (const char *)input_bytes(in);
-    if (memchr(text, 0, MIN(length, 512)))
-        return false;
+    size_t at = input_is_utf16(in) ? 2 : 0;
+    while (at && at < length && (!text[at] || is_space(text[at])))
+        at++;
+    if (at || memchr(text, 0, MIN(length, 512)))
+        return at && text[at] == '{';
     text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    return text[strspn(text, " \t\r\n")] == '{' && !input_is_gltf(in);
+    text += strspn(text, " \t\r\n");
+    bool has_comment = *text == '/' && (text[1] == '/' || text[1] == '*') && strstr(text, "\n{");
+    return (*text == '{' || has_comment) && !input_is_gltf(in);
 }
 
 /* Objects without an id take the lowest that no other has claimed. */

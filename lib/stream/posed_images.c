@@ -1,6 +1,7 @@
 #include "stream/posed_images.h"
 
 #include "base/fail.h"
+#include "io/references.h"
 #include "stream/image_stream.h"
 
 #include <unistd.h>
@@ -29,13 +30,13 @@ static char *find_picture(const struct camera_list *cameras, int index)
         fail_at(cameras->path, 0, "camera %d names no image; give the images too: %s %s IMAGE...",
                 index + 1, program_name,
                 strcmp(cameras->path, "standard input") != 0 ? cameras->path : "-");
-    if (slash && *name != '/' && access(name, F_OK) != 0) {
-        char *beside = xprintf("%.*s/%s", (int)(slash - cameras->path), cameras->path, name);
-        if (access(beside, F_OK) == 0)
-            return beside;
-        free(beside);
-    }
-    return xprintf("%s", name);
+    char *here = mend_backslashes(xprintf("%s", name));
+    if (!slash || *name == '/' || access(here, F_OK) == 0)
+        return here;
+    char *beside = xprintf("%.*s/%s", (int)(slash - cameras->path), cameras->path, name);
+    bool is_beside = access(mend_backslashes(beside), F_OK) == 0;
+    free(is_beside ? here : beside);
+    return is_beside ? beside : here;
 }
 
 static void read_named(struct reading *reading)

@@ -34,7 +34,8 @@ void fuzz_target(const char *bytes, size_t size)
 {
     bool is_model = memmem(bytes, size, "--8<--", 6);
     struct camera_set set = { .width = 64, .height = 48, .wants_points = is_model };
-    camera_set_read(&set, is_model ? make_model(bytes, size) : fuzz_file_or_pipe("input", bytes, size),
+    camera_set_read(&set,
+                    is_model ? make_model(bytes, size) : fuzz_file_or_pipe("input", bytes, size),
                     CAMERAS_UNKNOWN);
     for (size_t i = 0; i < set.times.count; i++) {
         check_camera(&set.cameras.list.items[i]);

@@ -10,8 +10,9 @@ enum { POINTS = 16 };
 
 void fuzz_target(const char *bytes, size_t size)
 {
-    static const float values[3 * POINTS] = { 0,     1,      -1,     0.5F, NAN, 1e30F, -1e30F, 255,
-                                              1e-40F, -0.0F, 3e9F,   -3e9F, 2,  1e5F,  -7.25F, 3e38F };
+    static const float values[3 * POINTS] = {
+        0, 1, -1, 0.5F, NAN, 1e30F, -1e30F, 255, 1e-40F, -0.0F, 3e9F, -3e9F, 2, 1e5F, -7.25F, 3e38F
+    };
     if (size && *bytes == '@') {
         REQUIRE(!path_automaton_of(bytes + 1).accepts[PATH_DEAD]);
         return;

@@ -7,6 +7,7 @@
 #include "io/input.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
@@ -35,7 +36,8 @@ static _Thread_local struct attempt {
     struct input *inputs[MOST_INPUTS];
     int input_count;
     FILE *stream;
-} *attempt;
+    bool must_succeed;
+} * attempt;
 
 /* In order of allocation, and chained by address. The table is static, as hooks cannot allocate. */
 static struct {
@@ -44,6 +46,7 @@ static struct {
 } blocks[1 << 22];
 static uint32_t chains[SLOTS], block_count = 1;
 
+static volatile iconv_t decoder;
 static int pipe_end = -1;
 static char pipe_path[32];
 
@@ -110,6 +113,8 @@ void __wrap_assimp_read(void)
 
 static void take_refusal(enum status status, const char *message)
 {
+    if (attempt->must_succeed)
+        fuzz_broken(message);
     REQUIRE(status != STATUS_DONE && *message);
     longjmp(attempt->refusal, 1);
 }
@@ -172,15 +177,25 @@ const char *fuzz_file_or_pipe(const char *name, const char *bytes, size_t size)
     return pipe_path;
 }
 
-const char *fuzz_next_file(const char *name, const char **bytes, size_t *size)
+size_t fuzz_next_part(const char **bytes, size_t *size)
 {
     static const char cut[] = "\n--8<--\n";
     const char *end = memmem(*bytes, *size, cut, strlen(cut));
     size_t length = end ? (size_t)(end - *bytes) : *size, step = length + (end ? strlen(cut) : 0);
-    fuzz_file(name, *bytes, length);
     *bytes += step;
     *size -= step;
-    return name;
+    return length;
+}
+
+const char *fuzz_next_file(const char *name, const char **bytes, size_t *size)
+{
+    const char *part = *bytes;
+    return fuzz_file(name, part, fuzz_next_part(bytes, size));
+}
+
+void fuzz_forbid_refusal(bool forbidden)
+{
+    attempt->must_succeed = forbidden;
 }
 
 void fuzz_touch(const void *bytes, size_t size)
@@ -202,7 +217,7 @@ static void on_limit(int number)
 {
     if (number == SIGPROF)
         fuzz_broken("an input takes only moments"); // NOLINT(*-signal-handler)
-    raise(SIGUSR1); /* libFuzzer prints its figures and stops */
+    raise(SIGUSR1);                                 /* libFuzzer prints its figures and stops */
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-const-parameter)
@@ -216,6 +231,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-cons
     for (int i = 0; i < 1000; i++) /* the list of scratch buffers outlasts any attempt */
         fuzz_touch(scratch_alloc(1), 1);
     scratch_release(0);
+    decoder = iconv_open("UTF-8", "UTF-16"); /* as does what iconv loads */
     __sanitizer_install_malloc_and_free_hooks(note_block, forget_block);
     return 0;
 }

@@ -14,8 +14,13 @@ const char *fuzz_file(const char *name, const char *bytes, size_t size);
 /* The same, or for some sizes a pipe, since readers treat the two differently. */
 const char *fuzz_file_or_pipe(const char *name, const char *bytes, size_t size);
 
-/* For an input that holds several files: the bytes up to the next line "--8<--", stepped over. */
+/* For an input of several parts between lines "--8<--". Each steps over one, and gives its length
+ * or writes it as a file. */
+size_t fuzz_next_part(const char **bytes, size_t *size);
 const char *fuzz_next_file(const char *name, const char **bytes, size_t *size);
+
+/* While it is forbidden, a refusal is a finding too. */
+void fuzz_forbid_refusal(bool forbidden);
 
 /* Reads every byte, so that the sanitizers check it. */
 void fuzz_touch(const void *bytes, size_t size);

@@ -62,6 +62,11 @@ swavelength,a,b\n400,0.1,\n500,0.5,1\n700,0.2,2\n
 fimage\tx\ty\tscale\tangle\tresponse\td0\td1\n0\t1\t2\t3\t4\t5\t6\t7\n1\t1\t2\t3\t4\t5\t6\t7\n
 vimage,u,v,x,y,z\na,1,2,3,4,5\n7,1,2,3,4,5\n
 mimage,x,y,width,height,label,score\n0,1,2,3,4,cat,0.5\nb.png,1,2,3,4,dog,1\n
+bimage,x,y,width,height,label,score,difficult\n0,1,2,3,4,cat,0.5,0\nb.png,,,,,,,\n
+b<annotation><filename>a.jpg</filename><size><width>9</width><height>9</height></size><object><name>a&amp;b</name><difficult>1</difficult><bndbox><xmin>1</xmin><ymin>2</ymin><xmax>3</xmax><ymax>4.5</ymax></bndbox><part><name>p</name></part></object></annotation>
+b{"images":[{"id":1,"file_name":"a.jpg","width":9,"height":9}],"info":{},"annotations":[{"image_id":1,"category_id":2,"bbox":[1,2,3,4],"area":5,"iscrowd":1}],"categories":[{"id":2,"name":"cat"}]}
+b[{"image_id":1,"category_id":2,"bbox":[1,2,3,4],"score":0.5}]
+ncat\r\n 10 \n2\ncat\n\n
 mx1,y1,x2,y2\n1,2,3,4\n
 mx,y,scale,angle,u,v\n1,2,3,4,5,6\n
 END
@@ -101,4 +106,34 @@ seed_cameras() {
     perl -e 'print join "\n--8<--\n", pack("Q< L< l< Q<2 d<4", 1, 1, 1, 9, 9, 8, 8, 4, 4),
         pack("Q< L< d<7 L< Z* Q< d<2 q<", 1, 1, 1, (0) x 6, 1, "a.png", 1, 1, 2, -1),
         pack("Q<2 d<3 C3 d< Q< L<2", 1, 1, 0, 0, 5, 9, 9, 9, 0.5, 1, 1, 0)' >colmap-binary
+}
+
+# model_seed METADATA TYPE:BYTES NAME=SIDES...
+model_seed() {
+    perl -e '($about, $type, @tensors) = @ARGV; ($type, $bytes) = split /:/, $type; $at = 0;
+        for (@tensors) {
+            ($name, $sides) = split /=/; $end = $at + $bytes * eval $sides =~ tr/,/*/r;
+            $about .= qq(,"$name":{"dtype":"$type","shape":[$sides],"data_offsets":[$at,$end]});
+            $at = $end;
+        }
+        print qq(H{"__metadata__":$about}\n--8<--\n), "\0" x $at' "$@"
+}
+
+seed_models() {
+    printf '%s\n' 'Ainput size=8x6 channels=2 mean=0.5,1/4 std=25% crop=0.9 # comment' \
+        'conv outputs=4 size=3 name=a stride=1 pad=1 dilation=1 bias=no' batchnorm 'relu name=b' \
+        'local outputs=4 size=1 from=a' 'add with=b' 'maxpool size=2' avgpool 'dropout rate=0.5' \
+        'fc outputs=classes' softmax >layers
+    printf 'Aconv outputs=16 size=3\nconv outputs=2 size=3x1 stride=2\navgpool size=2 pad=1\nfc' >short
+    local about='{"lightpipe":"1","kind":"cnn","labels":"[\"a\",\"b\"]","architecture":'
+    about+='"input size=2 channels=1\nconv outputs=2 size=1 name=c\nfc outputs=2 bias=no\nsoftmax"}'
+    for type in F32:4 F16:2 BF16:2 F64:8 I64:8 U8:1; do
+        model_seed "$about" $type c.weight=2,1,1,1 c.bias=2 fc1.weight=2,8 >"${type%:*}"
+    done
+    local tensors=('conv1.weight=1,3,7,7' 'fc.weight=2,1' fc.bias=2 bn1.{weight,bias,running_{mean,var}}"=1")
+    for block in layer{1,2,3,4}.0; do
+        tensors+=("$block".conv{1,2}".weight=1,1,3,3" "$block".bn{1,2}.{weight,bias,running_{mean,var}}"=1")
+    done
+    model_seed '{}' U8:1 "${tensors[@]}" >resnet
+    perl -e 'print pack "Q</a* a4", q({"w":{"dtype":"F32","shape":[],"data_offsets":[0,4]}}), ""' >whole
 }

@@ -1,4 +1,5 @@
-/* Tables and the other small text files. The first byte picks the reader, and the rest is the file. */
+/* Tables and the other small text files. The first byte picks the reader, and the rest is the file.
+ */
 #include "harness.h"
 
 #include "color/names.h"
@@ -7,9 +8,11 @@
 #include "feature/panorama.h"
 #include "filter/weights.h"
 #include "io/bezier_file.h"
+#include "io/box_set.h"
 #include "io/light_table.h"
 #include "io/spectrum_table.h"
 #include "io/transform_json.h"
+#include "learn/labels.h"
 #include "recon/known_views.h"
 
 #include <math.h>
@@ -93,16 +96,44 @@ static void read_views(const char *path)
 
 static void read_marks(const char *path)
 {
-    table_marks_free(table_marks_read(path, MARKS_AUTO, NULL));
+    struct table_marks *marks = table_marks_read(path, MARKS_AUTO, NULL);
+    row_index_finish(table_marks_index(marks));
+    table_marks_free(marks);
+}
+
+static void read_boxes(const char *path)
+{
+    struct box_set set = box_set_read(&path, 1);
+    for (size_t i = 0; i < set.boxes.count; i++) {
+        const struct labelled_box *box = &set.boxes.items[i];
+        REQUIRE((size_t)box->image < set.images.count && (size_t)box->label < set.labels.count);
+        REQUIRE(isfinite(rect_overlap(box->rect, set.boxes.items[0].rect)) && !isnan(box->area));
+    }
+    box_set_free(&set);
+}
+
+static void read_labels(const char *path)
+{
+    struct label_lines lines = label_lines_read(path);
+    struct label_set labels = { 0 };
+    int *classes = xcalloc(lines.lines.count, sizeof *classes);
+    for (size_t i = 0; i < lines.lines.count; i++)
+        classes[i] = label_class(&labels, lines.lines.items[i]);
+    labels_sort(&labels, classes, lines.lines.count);
+    for (size_t i = 0; i < lines.lines.count; i++)
+        REQUIRE(strcmp(labels.names.items[classes[i]], lines.lines.items[i]) == 0);
+    free(classes);
+    labels_free(&labels);
+    label_lines_free(&lines);
 }
 
 void fuzz_target(const char *bytes, size_t size)
 {
     static void (*const readers[])(const char *path) = {
-        ['c' - 'a'] = read_cells,    ['k' - 'a'] = read_kernel,  ['t' - 'a'] = read_transforms,
-        ['p' - 'a'] = read_panorama, ['l' - 'a'] = read_lights,  ['s' - 'a'] = read_spectrum,
+        ['c' - 'a'] = read_cells,    ['k' - 'a'] = read_kernel,   ['t' - 'a'] = read_transforms,
+        ['p' - 'a'] = read_panorama, ['l' - 'a'] = read_lights,   ['s' - 'a'] = read_spectrum,
         ['z' - 'a'] = read_patches,  ['f' - 'a'] = read_features, ['v' - 'a'] = read_views,
-        ['m' - 'a'] = read_marks,
+        ['m' - 'a'] = read_marks,    ['b' - 'a'] = read_boxes,    ['n' - 'a'] = read_labels,
     };
     if (*bytes == 'K') /* these two come from the command line */
         check_weights(weights_from_option(bytes + 1));

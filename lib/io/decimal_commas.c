@@ -1,0 +1,27 @@
+#include "io/decimal_commas.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+
+#include <string.h>
+
+void refuse_decimal_commas(const char *line, const char *file, long number)
+{
+    const char *first = NULL;
+    size_t first_length = 0, words = 0;
+    for (size_t length; !is_line_end(*(line += strspn(line, " \t;\""))) && *line != '#';
+         line += length, words++) {
+        length = strcspn(line, " \t;\"\r\n");
+        if (!memchr(line, ',', length))
+            continue;
+        const char *comma = scan_integer(line, &(int64_t){ 0 });
+        if (!comma || *comma != ',' || !is_digit(comma[1]) ||
+            scan_real(comma + 1, &(double){ 0 }) != line + length || memchr(line, '.', length))
+            return;
+        first_length = first ? first_length : length;
+        first = first ? first : line;
+    }
+    if (first && words > 1)
+        fail_at(file, number, "'%.*s' seems to have a decimal comma; write decimal points",
+                (int)MIN(first_length, 40), first);
+}
