@@ -4,9 +4,6 @@
 #include "io/box_set.h"
 #include "io/input.h"
 
-/* The place of the item with this id, or name if `id` is NULL. A new one is added. */
-int box_names_add(struct box_names *names, const char *name, const char *id);
-
 /* What is wrong with a box, or NULL. */
 const char *rect_fault(struct rect rect);
 

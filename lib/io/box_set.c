@@ -165,8 +165,7 @@ static void read_file(struct box_set *set, const char *path, bool only_voc)
         coco_read(set, in);
         input_close(in);
     } else {
-        input_close(in);
-        read_table(set, table_open(path));
+        read_table(set, table_of_input(in));
     }
 }
 
@@ -210,7 +209,7 @@ struct box_set box_set_read(const char *const *paths, int count)
     return set;
 }
 
-static void free_names(struct box_names *names)
+void box_names_free(struct box_names *names)
 {
     for (size_t i = 0; i < names->count; i++) {
         free(names->items[i].name);
@@ -222,8 +221,8 @@ static void free_names(struct box_names *names)
 
 void box_set_free(struct box_set *set)
 {
-    free_names(&set->images);
-    free_names(&set->labels);
+    box_names_free(&set->images);
+    box_names_free(&set->labels);
     free(set->boxes.items);
     buckets_free(&set->by_image);
 }

@@ -49,6 +49,10 @@ void box_set_free(struct box_set *set);
 /* The place of the item with this id, or with this name if it has no id; else -1. */
 int box_names_find(const struct box_names *names, const char *key);
 
+/* The same, but a new item is added. `id` may be NULL. */
+int box_names_add(struct box_names *names, const char *name, const char *id);
+void box_names_free(struct box_names *names);
+
 /* The columns that tools print: image x y width height label score. */
 extern const char *const box_columns[];
 

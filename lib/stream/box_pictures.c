@@ -1,6 +1,7 @@
 #include "stream/box_pictures.h"
 
 #include "base/fail.h"
+#include "base/first_frame.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
@@ -213,6 +214,18 @@ int box_pictures_find_name(struct box_pictures *pictures, const char *path, long
     return image;
 }
 
+int box_pictures_find_namesake(struct box_pictures *pictures, const char *path)
+{
+    int64_t frame;
+    int image = find_by_tail(pictures, path, NULL);
+    if (image < 0 && scan_integer(basename(path), &frame) == suffix_of(path)) {
+        char number[24];
+        snprintf(number, sizeof number, "%lld", (long long)frame);
+        image = find_exact(pictures, number);
+    }
+    return take(pictures, image, path);
+}
+
 int box_pictures_find(struct box_pictures *pictures, const struct image_stream *stream)
 {
     const struct box_set *set = pictures->set;
@@ -225,7 +238,8 @@ int box_pictures_find(struct box_pictures *pictures, const struct image_stream *
                                                          : -1;
     }
     bool is_first = has_name && stream->frames_in_file == 1;
-    return box_pictures_find_name(pictures, is_first ? in->path : NULL, stream->frame);
+    return box_pictures_find_name(pictures, is_first ? in->path : NULL,
+                                  first_frame() + stream->frame);
 }
 
 size_t box_pictures_finish(struct box_pictures *pictures)

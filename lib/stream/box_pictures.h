@@ -18,6 +18,9 @@ int box_pictures_find(struct box_pictures *pictures, const struct image_stream *
 /* The same for a path, which need not exist, or a frame number. Leave one out as NULL or -1. */
 int box_pictures_find_name(struct box_pictures *pictures, const char *path, long frame);
 
+/* For a file that is named after a picture, as its mask is, or after a frame's number. */
+int box_pictures_find_namesake(struct box_pictures *pictures, const char *path);
+
 /* After the last frame: fails if a pipe's frames did not pair with the names, or if no picture
  * fitted. Frees all, and returns how many images had no picture. */
 size_t box_pictures_finish(struct box_pictures *pictures);
