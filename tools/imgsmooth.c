@@ -14,7 +14,8 @@ static const struct cli_option options[] = {
     { 's', "sigma", "PIXELS", "standard deviation for gauss, deriche and bilateral",
       CLI_REAL(&sigma, 0, 2000) },
     { 'r', "radius", "PIXELS",
-      "window of 2 x PIXELS + 1 for box and median (default 1), and bilateral (default 3 x sigma)",
+      "window of 2 x PIXELS + 1 for box and median (default 1), bilateral (default 3 x sigma) and "
+      "gauss",
       CLI_INTEGER(&radius, 0, MAX_BOX_RADIUS) },
     { 'n', "repeat", "N", "passes of the box", CLI_INTEGER(&repeats, 1, 32) },
     { 0, "range-sigma", "LEVEL", "bilateral: differences well above this are kept",
@@ -42,7 +43,7 @@ static struct source *smooth(struct source *in)
     case BILATERAL:
         return smooth_bilateral(in, sigma, range_sigma, radius, edge);
     default:
-        return smooth_gaussian(in, sigma, edge);
+        return smooth_gaussian_within(in, sigma, radius, edge);
     }
 }
 
@@ -51,14 +52,16 @@ int main(int argc, char **argv)
     struct cli cli = cli_parse(&tool, argc, argv);
     cli_only_with(&sigma, method != BOX && method != MEDIAN,
                   "to gauss, deriche and bilateral; give --radius");
-    cli_only_with(&radius, method != GAUSS && method != DERICHE,
-                  "to box, median and bilateral; give --sigma");
+    cli_only_with(&radius, method != DERICHE && (method != GAUSS || cli_given(&sigma)),
+                  "to box, median and bilateral, and to gauss with --sigma");
     cli_only_with(&repeats, method == BOX, "to --method box");
     cli_only_with(&range_sigma, method == BILATERAL, "to --method bilateral");
+    if (method == GAUSS && radius == 0)
+        sigma = 0;
     if (radius < 0)
-        radius = method == BILATERAL ? (int)ceil(3 * sigma) : 1;
+        radius = method == BILATERAL ? (int)ceil(3 * sigma) : method != GAUSS;
     int limit = method == MEDIAN ? MAX_MEDIAN_RADIUS : MAX_BILATERAL_RADIUS;
-    if (method != BOX && radius > limit)
+    if (method != BOX && method != GAUSS && radius > limit)
         fail_usage("a radius of %d is past the limit of %d for %s", radius, limit,
                    method_names[method]);
     return cli_pure_filter(&cli, smooth);

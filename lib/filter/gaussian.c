@@ -80,6 +80,7 @@ struct gaussian {
     double sigma;
     enum edge edge;
     struct accuracy accuracy;
+    int radius; /* of a direct sum; 0 leaves it to the accuracy */
 };
 
 static struct source *blur(struct source *in, int depth, const void *context)
@@ -90,8 +91,8 @@ static struct source *blur(struct source *in, int depth, const void *context)
     struct accuracy accuracy = gaussian->accuracy;
     int width = in->info.width, height = in->info.height;
     int factor = (int)(sigma / accuracy.reduced_sigma);
-    if (factor < 2) {
-        int radius = (int)ceil(accuracy.reach * sigma);
+    if (factor < 2 || gaussian->radius) {
+        int radius = gaussian->radius ? gaussian->radius : (int)ceil(accuracy.reach * sigma);
         return resample(in, gaussian_axis(width, sigma, radius, edge),
                         gaussian_axis(height, sigma, radius, edge), depth);
     }
@@ -108,13 +109,18 @@ static struct accuracy accuracy_for(int depth)
 
 struct source *gaussian_filter(struct source *in, double sigma, enum edge edge, int depth)
 {
-    return blur(in, depth, &(struct gaussian){ sigma, edge, accuracy_for(depth) });
+    return blur(in, depth, &(struct gaussian){ sigma, edge, accuracy_for(depth), 0 });
 }
 
 struct source *smooth_gaussian(struct source *in, double sigma, enum edge edge)
 {
+    return smooth_gaussian_within(in, sigma, 0, edge);
+}
+
+struct source *smooth_gaussian_within(struct source *in, double sigma, int radius, enum edge edge)
+{
     return mix(in, MIX_STORED, blur,
-               &(struct gaussian){ sigma, edge, accuracy_for(image_depth(&in->info)) });
+               &(struct gaussian){ sigma, edge, accuracy_for(image_depth(&in->info)), radius });
 }
 
 static struct axis derivative_axis(int size, double sigma, int order, int radius, enum edge edge)

@@ -6,6 +6,9 @@
 enum { MAX_MEDIAN_RADIUS = 100, MAX_BILATERAL_RADIUS = 100, MAX_BOX_RADIUS = 10000 };
 
 struct source *smooth_gaussian(struct source *in, double sigma, enum edge edge);
+/* Summed directly, so that a pixel depends on those within `radius` and not on the image's size.
+ * A radius of 0 is smooth_gaussian. */
+struct source *smooth_gaussian_within(struct source *in, double sigma, int radius, enum edge edge);
 struct source *smooth_box(struct source *in, int radius, int repeats, enum edge edge);
 struct source *smooth_deriche(struct source *in, double sigma, enum edge edge);
 
