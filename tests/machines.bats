@@ -30,8 +30,7 @@ END
 
 setup_file() {
     is_sanitized && skip 'tests/split.bats covers the code'
-    [[ -x /usr/sbin/sshd ]] && command -v parallel rsync ssh ||
-        skip "install the group 'extra' of packages.txt"
+    type /usr/sbin/sshd parallel rsync ssh || skip "install the group 'extra' of packages.txt"
     cd "$BATS_FILE_TMPDIR" || return
     start_sshd
     echo "loopback $(<host_key.pub)" >known_hosts

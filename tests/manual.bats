@@ -10,7 +10,7 @@ load manual
     bash -e -o pipefail ../tour >../printed </dev/null
     assert_equal "$(column label <objects.tsv)" 1
     assert_near "$(imgstat panorama.jpg | column width)" 320 2
-    assert_equal "$(shape <moving.pgm | uniq -c | xargs)" '3 320 240 1 255'
+    imgconvert --frames 0 moving.pgm | imgcompare --regions --min-overlap 0.5 <(imgcalc --depth 8 'a > 0' id0.png)
     assert_near "$(tail -n 4 ../printed | column epe | tail -n 1)" 0 1
 }
 

@@ -11,7 +11,7 @@ assert_splits() {
     echo "pipeline: $2"
     eval "$2" <video.pgm >whole
     imgconvert --frames "0:$((1 + $1))" video.pgm | eval "$2" >parts
-    imgconvert --frames 2: video.pgm | (export LIGHTPIPE_FIRST_FRAME=2 && eval "$2") >second
+    imgconvert --frames 2: video.pgm | LIGHTPIPE_FIRST_FRAME=2 bash -o pipefail -c "$2" >second
     if [[ $2 == *tsv* ]]; then tail -n +2 second; else cat second; fi >>parts
     cmp whole parts
 }
@@ -34,10 +34,8 @@ assert_splits() {
     imgharris --max 3 video.pgm -o corners.tsv
     imgdraw --table corners.tsv video.pgm | imgconvert --frames 2: >whole
     imgconvert --frames 2: video.pgm | LIGHTPIPE_FIRST_FRAME=2 imgdraw -q --table corners.tsv | cmp - whole
-    cat >describe <<'END'
-tee part.pgm | imgharris --max 3 -o points.tsv && imgdescribe --points points.tsv -f tsv <part.pgm
-END
-    assert_splits 0 "$(<describe)"
+    assert_splits 0 'tee part.pgm | imgharris --max 3 -o points.tsv &&
+        imgdescribe --points points.tsv -f tsv <part.pgm'
 }
 
 @test "drawings with --range, and tools that pair frames given one more" {
