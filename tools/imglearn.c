@@ -2,11 +2,13 @@
 #include "learn/learn.h"
 
 #pragma weak learn_surrogate
-#pragma weak learn_pixels
-#pragma weak learn_classifier
 
 static const char *const method_names[] = { "cnn",      "svm",  "logistic",  "knn",
                                             "detector", "rcnn", "surrogate", NULL };
+
+static learn_fn *const methods[] = { learn_cnn,        learn_classifier, learn_classifier,
+                                     learn_classifier, learn_detector,   learn_rcnn,
+                                     learn_surrogate };
 
 static int method = LEARN_CNN;
 static struct learn_options job = { .validation = -1, .decay = -1 };
@@ -28,6 +30,8 @@ static const struct cli_option options[] = {
       CLI_FILE(&job.boxes_path) },
     { 0, "masks", "FILES", "a label map for each picture: files, a stream or a folder",
       CLI_CALL(add_masks) },
+    { 0, "foreground", NULL, "all values but 0 in those maps are one class",
+      CLI_FLAG(&job.foreground) },
     { 0, "size", "WxH", "of the model's input, window or patch (default: to suit the pictures)",
       CLI_SIZE(&size, 4096) },
     { 0, "validation", "SHARE", "of the examples, held out to measure accuracy; 0 is none",
@@ -50,7 +54,8 @@ static const struct cli_option options[] = {
     { 0, "rate", "R", "the peak learning rate", CLI_REAL(&job.rate, 1e-9, 100) },
     { 0, "decay", "R", "of the weights", CLI_REAL(&job.decay, 0, 10) },
     { 0, "freeze", "LAYER", "leave the network as it is up to this layer", CLI_TEXT(&job.freeze) },
-    { 0, "augment", "LIST", "none, or any of shift, flip, rotate, scale, color, contrast and blur",
+    { 0, "augment", "LIST",
+      "none, or any of shift, flip, rotate, spin, scale, color, contrast and blur",
       CLI_TEXT(&job.augment) },
     { 0, "checkpoint", "FILE", "where unfinished training is kept and resumed from",
       CLI_FILE(&job.checkpoint_path) },
@@ -101,31 +106,21 @@ static void refuse_idle_options(void)
     cli_only_with(&job.validation, !detects, "to classifiers and --method surrogate");
     cli_only_with(&job.network_path, method != LEARN_DETECTOR && method != LEARN_SURROGATE,
                   "to classifiers and --method rcnn");
-    cli_only_with(&job.layer, job.network_path && (!descends || has_head),
-                  "where a --network gives features");
+    cli_only_with(&job.layer, job.network_path, "with --network");
+    cli_only_with(&job.foreground, job.mask_count && !detects, "to per-pixel classifiers");
     cli_only_with(&job.features, classifies, "to --method svm, logistic and knn without --masks");
     cli_only_with(&job.words, job.features && strcasestr(job.features, "sift"),
                   "to --features sift");
     cli_only_with(&job.cost, !descends && method != LEARN_KNN,
                   "to --method svm, logistic, detector and rcnn");
     cli_only_with(&job.neighbors, method == LEARN_KNN, "to --method knn");
-    cli_only_with(&job.augment, descends || detects, "to networks and detectors");
+    cli_only_with(&job.augment, (descends && !has_head) || detects,
+                  "to detectors, and where a whole network is trained");
     for (int i = 0; i < COUNT(training_options); i++)
         cli_only_with(training_options[i], descends, "to --method cnn and surrogate");
     cli_only_with(&job.architecture_path, !job.network_path, "without --network");
     cli_only_with(&job.freeze, job.network_path && !job.mask_count,
                   "where a whole --network is tuned");
-}
-
-static learn_fn *chosen_method(void)
-{
-    static learn_fn *const methods[] = { learn_cnn,        learn_classifier, learn_classifier,
-                                         learn_classifier, learn_detector,   learn_rcnn,
-                                         learn_surrogate };
-    learn_fn *chosen = job.mask_count && !job.boxes_path ? learn_pixels : methods[method];
-    if (!chosen)
-        fail_usage("--method %s is not in this build", method_names[method]);
-    return chosen;
 }
 
 int main(int argc, char **argv)
@@ -156,7 +151,7 @@ int main(int argc, char **argv)
     struct output *out = output_open(cli.output);
     if (out->is_terminal)
         fail_usage("a model is not for a terminal; give -o MODEL");
-    chosen_method()(&job, out);
+    (job.mask_count && !job.boxes_path ? learn_pixels : methods[method])(&job, out);
     output_commit(out);
     picture_files_free(&files);
     picture_files_free(&maps);

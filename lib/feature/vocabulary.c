@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/threads.h"
+#include "feature/descriptor_means.h"
 
 #include <math.h>
 
@@ -16,55 +17,17 @@ struct node {
     int *words; /* for each descriptor: its word's first member */
 };
 
-static void move_centers(const struct packed_descriptors *centers, struct selection samples,
-                         const struct nearest *homes)
-{
-    size_t length = 2 * (size_t)centers->pairs;
-    int32_t *sums = xcalloc(centers->count * length, sizeof *sums), sizes[BRANCHES] = { 0 };
-    for (size_t i = 0; i < samples.count; i++) {
-        const int16_t *values = samples.from->values + samples.indices[i] * length;
-        int32_t *sum = sums + homes[i].index[0] * length;
-        sizes[homes[i].index[0]]++;
-        for (size_t k = 0; k < length; k++)
-            sum[k] += values[k];
-    }
-    for (size_t c = 0; c < centers->count; c++) {
-        int16_t *values = centers->values + c * length;
-        int32_t norm = 0;
-        for (size_t k = 0; k < length; k++) {
-            if (sizes[c])
-                values[k] = (int16_t)((float)sums[c * length + k] / (float)sizes[c] + 0.5F);
-            norm += values[k] * values[k];
-        }
-        centers->half_norms[c] = norm / 2;
-    }
-    free(sums);
-}
-
 /* Places in node->members, by their nearest centre. */
 static struct buckets cluster(const struct node *node, int branches)
 {
     uint32_t picks[BRANCHES * SAMPLES_FOR_A_BRANCH] = { 0 };
     struct selection samples = { node->all, picks,
                                  MIN(node->count, branches * SAMPLES_FOR_A_BRANCH) };
-    size_t length = 2 * (size_t)node->all->pairs, spacing = node->count / MAX(samples.count, 1);
+    size_t spacing = node->count / MAX(samples.count, 1);
     for (uint32_t i = 0; i < samples.count; i++)
         picks[i] = node->members[(size_t)i * node->count / samples.count +
                                  random_bits(node->key, i) % spacing];
-    struct packed_descriptors centers = { xmalloc(branches * length * sizeof(int16_t)),
-                                          xmalloc(branches * sizeof(int32_t)), branches,
-                                          node->all->pairs, false };
-    for (int c = 0; c < branches; c++) {
-        uint32_t pick = picks[c * samples.count / branches];
-        memcpy(centers.values + c * length, node->all->values + pick * length,
-               length * sizeof(int16_t));
-        centers.half_norms[c] = node->all->half_norms[pick];
-    }
-    for (int round = 0; round < ROUNDS; round++) {
-        struct nearest *homes = find_nearest(samples, &centers, true);
-        move_centers(&centers, samples, homes);
-        free(homes);
-    }
+    struct packed_descriptors centers = descriptor_means(samples, branches, ROUNDS);
     struct nearest *homes =
         find_nearest((struct selection){ node->all, node->members, node->count }, &centers, true);
     struct buckets clusters =

@@ -26,6 +26,7 @@ struct learn_options {
     const char *boxes_path;
     const char *const *mask_paths; /* label maps, one for each picture */
     int mask_count;
+    bool foreground; /* all their values but 0 are one class */
 
     int width, height; /* --size: of a classifier's input, a detector's window, or a patch */
     double validation; /* the share of examples held out; negative if not given */

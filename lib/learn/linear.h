@@ -44,6 +44,15 @@ struct linear_model ridge_train(struct feature_rows rows, const float *targets, 
 /* On the calling thread. */
 void linear_scores(float *scores, const struct linear_model *model, const float *features);
 
+/* The first of the highest. */
+static inline int best_class(const float *scores, int count)
+{
+    int best = 0;
+    for (int k = 1; k < count; k++)
+        best = scores[k] > scores[best] ? k : best;
+    return best;
+}
+
 /* Scores to probabilities, in place. */
 void softmax(float *scores, int count);
 

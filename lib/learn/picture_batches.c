@@ -78,7 +78,7 @@ static void queue_file(int index)
         reader.batch[reader.count++] = picture;
         reader.bytes += row_bytes(&picture.image.info) * picture.image.info.height;
         if (reader.count == reader.plan->most || would_wait(file->stream.in) ||
-            (reader.bytes > BATCH_BYTES && reader.count >= thread_count()))
+            (reader.bytes > BATCH_BYTES && reader.count % thread_count() == 0))
             deliver();
     } while (read_picture(&picture, &file->stream));
 }
