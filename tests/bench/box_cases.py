@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from harness import Array, Bench, case
+from harness import Array, Bench, Job, case
 from pictures import variant
 
 
@@ -84,8 +84,8 @@ def write_random_coco(images: int, labels: int, results_each: int, seed: int) ->
                     "bbox": boxes[i].tolist(), "iscrowd": int(random.random() < 0.1),
                     "area": float(sizes[i].prod() * random.choice([1, 0.6]))} for i in range(count)]
         picks = random.integers(0, count + 3, results_each)
-        moved = boxes[picks] + random.integers(-1, 3, (results_each, 4)) * (boxes[picks][:, 2:3] / 8
-                                                                            ).clip(0, 4)
+        steps = (boxes[picks][:, 2:].min(axis=1, keepdims=True) / 8).clip(0, 4)
+        moved = boxes[picks] + random.integers(-1, 3, (results_each, 4)) * steps
         results += [{"image_id": image, "category_id": int(kinds[pick]), "bbox": box.tolist(),
                      "score": round(random.random(), 2)} for pick, box in zip(picks, moved)]
     Path("truth.json").write_text(json.dumps({
@@ -148,7 +148,8 @@ def opencv_locate(thing: str, scene: str) -> None:
 
 
 def corner_errors(truth: Array) -> list[float]:
-    found = [[[float(row[axis + n]) for axis in "xy"] for n in "1234"] for row in rows_of("out.tsv")]
+    rows = rows_of("out.tsv")
+    found = [[[float(row[axis + n]) for axis in "xy"] for n in "1234"] for row in rows]
     return [float(np.linalg.norm(corners - truth, axis=1).mean()) for corners in np.array(found)]
 
 
@@ -169,8 +170,8 @@ def locate(bench: Bench) -> None:
             ours = f"imglocate thing.ppm {scene} -o out.tsv" + (
                 "" if place == folder else " 2>out.log || (($? == 3))")
             for side in 0, 1:
-                job = partial(opencv_locate, "thing.ppm", scene)
-                seconds[side] += min(bench.once(job if side else ours).seconds for _ in range(2)) / 6
+                job: Job = partial(opencv_locate, "thing.ppm", scene) if side else ours
+                seconds[side] += min(bench.once(job).seconds for _ in range(2)) / 6
                 right = [e for e in corner_errors(truth) if e < 10 and place == folder][:1]
                 errors[side] += right
                 false[side] += len(corner_errors(truth)) - len(right)
