@@ -125,38 +125,23 @@ static bool prepare(struct step *step)
     }
 }
 
-/* Numbers may be parted by commas, semicolons or spaces, and a rotation's axis may be a letter. */
-static char *plain_numbers(enum mesh_step kind, const char *text)
+/* A rotation's axis may be a letter. Returns how many numbers there are, or 0. */
+static int scan_step_numbers(struct step *step)
 {
-    static const char *const directions[] = { "1,0,0", "0,1,0", "0,0,1" };
-    static const char parting[] = ",; \t\n[]";
-    char *plain = xmalloc(strlen(text) + 8), *to = plain;
-    text += strspn(text, parting);
+    const char *text = skip_blanks(step->text);
     int axis = (*text | 0x20) - 'x';
-    if (kind == STEP_ROTATE && axis >= 0 && axis < 3 && text[1] && strchr(",:= ", text[1])) {
-        to = stpcpy(stpcpy(to, directions[axis]), ",");
-        text += 2;
-    }
-    while (*text) {
-        size_t length = strcspn(text, parting);
-        to = mempcpy(to, text, length);
-        text += length + strspn(text + length, parting);
-        *to = ',';
-        to += *text != 0;
-    }
-    *to = 0;
-    return plain;
+    if (step->kind != STEP_ROTATE || axis < 0 || axis > 2 || !text[1] || !strchr(",:= ", text[1]))
+        return scan_loose_numbers(text, step->numbers, COUNT(step->numbers));
+    step->numbers[axis] = 1;
+    return scan_loose_numbers(text + 2, step->numbers + 3, 1) ? 4 : 0;
 }
 
 void mesh_steps_add(enum mesh_step kind, const char *text)
 {
     const struct syntax *syntax = &syntaxes[kind];
     struct step step = { .kind = kind, .text = text, .map = affine_identity() };
-    if (syntax->counts) {
-        char *plain = plain_numbers(kind, text);
-        step.count = scan_numbers(plain, step.numbers, COUNT(step.numbers));
-        free(plain);
-    }
+    if (syntax->counts)
+        step.count = scan_step_numbers(&step);
     if (syntax->choices)
         step.choice = name_index(syntax->choices, text);
     if (step.choice < 0 || (syntax->counts && !(syntax->counts >> step.count & 1)) ||

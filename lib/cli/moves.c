@@ -65,11 +65,8 @@ void cli_reflect(const char *text)
 void cli_matrix(const char *text)
 {
     double numbers[9] = { [8] = 1 };
-    const char *at = text;
-    int count = 0;
-    while (at && *(at += strspn(at, " \t\n,;[]")))
-        at = count < 9 ? scan_level(at, &numbers[count++]) : NULL;
-    if (!at || (count != 6 && count != 9))
+    int count = scan_loose_numbers(text, numbers, COUNT(numbers));
+    if (count != 6 && count != 9)
         fail_usage("--matrix takes 2 or 3 rows of 3 numbers, as in '1 0 5; 0 1 0', not '%s'", text);
     struct move move = { .kind = MOVE_TO_RESULT };
     memcpy(move.matrix, numbers, sizeof numbers);

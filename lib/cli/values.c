@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
 #include "base/text.h"
+#include "cli/lists.h"
 #include "color/names.h"
 
 static bool in_range(const struct cli_value *value, double number)
@@ -81,13 +82,6 @@ static const char *scan_region(const char *text, struct region *region)
     return text && *text ? scan_offset(scan_offset(text, &region->x), &region->y) : text;
 }
 
-static const char *scan_vector(const char *text, double *numbers, int count)
-{
-    for (int i = 0; text && i < count; i++)
-        text = i > 0 && *text != ',' ? NULL : scan_level(skip_blanks(text + (i > 0)), &numbers[i]);
-    return text;
-}
-
 /* The end of what was understood, or NULL. */
 static const char *scan_value(const struct cli_value *value, const char *text)
 {
@@ -110,7 +104,7 @@ static const char *scan_value(const struct cli_value *value, const char *text)
     case CLI_TYPE_REGION:
         return scan_region(text, value->target);
     case CLI_TYPE_VECTOR:
-        return scan_vector(text, value->target, (int)value->high);
+        return scan_numbers(text, value->target, (int)value->high) == value->high ? end : NULL;
     case CLI_TYPE_COLOR:
         return parse_color(text, value->target) ? end : NULL;
     case CLI_TYPE_CALL:

@@ -100,8 +100,12 @@ static int open_path(struct output *out, const char *path)
     return fd;
 }
 
-static bool same_folder(const char *a, const char *b)
+/* Neither file need exist yet. */
+static bool same_file_name(const char *a, const char *b)
 {
+    const char *slashes[] = { strrchr(a, '/'), strrchr(b, '/') };
+    if (strcmp(slashes[0] ? slashes[0] + 1 : a, slashes[1] ? slashes[1] + 1 : b) != 0)
+        return false;
     char *paths[] = { path_beside(a, "."), path_beside(b, ".") };
     struct stat first, second;
     bool same = stat(paths[0], &first) == 0 && stat(paths[1], &second) == 0 &&
@@ -109,12 +113,6 @@ static bool same_folder(const char *a, const char *b)
     free(paths[0]);
     free(paths[1]);
     return same;
-}
-
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 void output_refuse_shared(const char *name)
@@ -132,8 +130,7 @@ static void claim_destination(const struct output *out)
     }
     for (const struct output *other = unfinished; other && out->target;
          other = other->next_unfinished)
-        if (other != out && strcmp(last_name(other->target), last_name(out->target)) == 0 &&
-            same_folder(other->target, out->target))
+        if (other != out && same_file_name(other->target, out->target))
             output_refuse_shared(out->name);
 }
 
