@@ -19,9 +19,9 @@ tool_names() {
     basename -s .c "$ROOT"/tools/*.c
 }
 
-# Sanitizers reserve terabytes of address space and add memory of their own.
+# Sanitizers and emulators reserve terabytes of address space and add memory of their own.
 is_sanitized() {
-    grep -q __asan_init "$BUILD/bin/imgconvert"
+    grep -qE '__asan_init|qemu-' "$BUILD/bin/imgconvert"
 }
 
 # column NAME: that column of the TSV on standard input, without its header.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The shape of the project: pages, tests and layers.
 load helpers
+load manual
 
 # A folder includes only from itself and those on earlier lines, or earlier on its own.
 LAYERS='base
@@ -62,7 +63,7 @@ make_example_files() {
     make_example_files
     for page in "$ROOT"/man/*; do
         sed -n '/^\.SH EXAMPLES/,$p' "$page" | sed -n '/^\.EX/,/^\.EE/{/^\.E[XE]/!p}' |
-            sed -e 's/\\-/-/g' -e "s/\\\\(aq/'/g" -e 's/\\&//g' -e 's/\\e/\\/g' >examples
+            unescape_roff >examples
         [[ $page != *.1 ]] || assert [ -s examples ]
         [[ $page != *.1 ]] || "$(basename "$page" .1)" --help | sed -n '/^Example:/{n;p}' >>examples
         bash -e -o pipefail examples >/dev/null || fail "an example in $page fails"
