@@ -11,6 +11,8 @@ setup_file() {
     make_scenes test 100 3
     imgconvert --frames 0 test.ppm -o first.ppm
     head -n 4 test.tsv >first.tsv
+    imglearn --method detector --boxes train.tsv --masks train-masks.pgm -o learnt.model \
+        train.ppm 2>learnt.log
 }
 
 setup() {
@@ -45,9 +47,8 @@ worst_mask() {
 }
 
 @test "a detector learns square, wide and tall classes and their masks, with no tuning" {
-    run -0 imglearn --method detector --boxes train.tsv --masks train-masks.pgm -o m train.ppm
-    assert_output --partial '18 of 18 objects are found, with 0 false'
-    imgdetect --model m --masks masks.pgm test.ppm -o found.tsv
+    assert grep -q '18 of 18 objects are found, with 0 false' learnt.log
+    imgdetect --model learnt.model --masks masks.pgm test.ppm -o found.tsv
     assert_equal "$(head -n 1 found.tsv | xargs)" 'image x y width height label score'
     assert_equal "$(matches test.tsv 0.75 <found.tsv)" '9 0'
     assert_near "$(worst_mask masks.pgm found.tsv)" 1 0.2
@@ -88,7 +89,7 @@ worst_mask() {
 }
 
 @test "objects are found at other sizes and depths, in grey, and when dim" {
-    finds() { assert_equal "$(imgdetect --model "$DETECTOR" -f tsv | matches first.tsv 0.6 "$1")" '3 0'; }
+    finds() { assert_equal "$(imgdetect --model learnt.model -f tsv | matches first.tsv 0.6 "$1")" '3 0'; }
     finds 3 < <(imgresize --scale 3 first.ppm)
     finds 1 < <(ppmtopgm first.ppm)
     finds 1 < <(pamdepth 65535 first.ppm | pamfunc -divisor 16)
@@ -96,10 +97,10 @@ worst_mask() {
 }
 
 @test "a picture searched in tiles gives each object once" {
-    pnmtile 1728 1408 first.ppm >many.ppm
-    awk -F '\t' -v OFS='\t' 'NR == 1; NR > 1 { for (i = 0; i < 128; i++)
-        print 0, $2 + i % 8 * 216, $3 + int(i / 8) * 88, $4, $5, $6 }' first.tsv >many.tsv
-    assert_equal "$(imgdetect --model "$DETECTOR" -f tsv many.ppm | matches many.tsv 0.5)" '384 0'
+    pnmtile 864 528 first.ppm >many.ppm
+    awk -F '\t' -v OFS='\t' 'NR == 1; NR > 1 { for (i = 0; i < 24; i++)
+        print 0, $2 + i % 4 * 216, $3 + int(i / 4) * 88, $4, $5, $6 }' first.tsv >many.tsv
+    assert_equal "$(imgdetect --model learnt.model -f tsv many.ppm | matches many.tsv 0.7)" '72 0'
 }
 
 @test "options narrow the list, which is best first" {

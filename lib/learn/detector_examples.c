@@ -10,6 +10,7 @@ enum {
     HARD_NEGATIVES = 2000
 };
 enum { FULL_WINDOWS = 4 };
+#define LEAST_PART 0.25
 #define NEAR_OVERLAP 0.35
 #define EASY_SCORE (-1.25F)
 #define MOST_ASYMMETRY 0.35
@@ -22,11 +23,12 @@ struct gathering {
     int round;
 };
 
-static int share_of(const struct detector *detector, int budget, size_t takers, int least, int most)
+/* A part of a budget. It is rounded at random, so that a large set is thinned to fit. */
+static int share_of(const struct detector *detector, int budget, size_t takers, int most,
+                    uint64_t key)
 {
-    size_t whole = (size_t)budget * FULL_WINDOWS / MAX(detector->windows.count, FULL_WINDOWS);
-    int share = (int)(whole / MAX(takers, 1));
-    return CLAMP(share, least, most);
+    double part = CLAMP(FULL_WINDOWS / (double)detector->windows.count, LEAST_PART, 1);
+    return (int)fmin(budget * part / (double)MAX(takers, 1) + random_unit(key, 7), most);
 }
 
 static struct box_example *add_example(const struct gathering *job,
@@ -78,18 +80,22 @@ static void add_object(const struct gathering *job, const struct view_pyramid *p
 {
     const struct detector *detector = job->detector;
     const struct object_window *window = &detector->windows.items[index];
-    add_example(job, pyramid, index, box, ROLE_OBJECT)->exact = true;
-    for (int i = share_of(detector, OBJECT_EXAMPLES, job->objects[index], 2, 12); --i;) {
+    int count = share_of(detector, OBJECT_EXAMPLES, job->objects[index], 12, key);
+    if (count)
+        add_example(job, pyramid, index, box, ROLE_OBJECT)->exact = true;
+    key = random_key(key, pyramid->view->mirrored); /* both sides chose alike, and now part */
+    for (int i = 1; i < count; i++) {
         key = random_key(key, 0);
         struct rect near =
             i % 2 ? window_about(detector, window, box, 0.8, key) : jittered(box, 0.05, key);
         if (rect_overlap(near, box) > 0.5)
             add_example(job, pyramid, index, near, ROLE_OBJECT);
     }
-    for (int i = share_of(detector, MOVE_EXAMPLES, job->objects[index], 2, 24); i--;) {
+    for (int i = share_of(detector, MOVE_EXAMPLES, job->objects[index], 24, key); i--;) {
         key = random_key(key, 0);
-        struct rect near = i % 2 ? window_about(detector, window, box, 1, key) : box;
-        near = jittered(near, i % 2 ? 0.08 : 0.2, key);
+        struct rect near = random_unit(key, 8) < 0.5F
+                               ? jittered(window_about(detector, window, box, 1, key), 0.08, key)
+                               : jittered(box, 0.2, key);
         float *move = add_example(job, pyramid, index, near, ROLE_TO_MOVE)->move;
         move[0] = (float)((box.x + box.width / 2 - near.x) / near.width - 0.5);
         move[1] = (float)((box.y + box.height / 2 - near.y) / near.height - 0.5);
@@ -103,7 +109,7 @@ static void add_random_negatives(const struct gathering *job, const struct view_
 {
     const struct object_window *window = &job->detector->windows.items[index];
     struct rect region = pyramid->view->region;
-    int count = share_of(job->detector, FIRST_NEGATIVES, job->lessons->views.all.count, 2, 100);
+    int count = share_of(job->detector, FIRST_NEGATIVES, job->lessons->views.all.count, 100, key);
     for (int i = 0; i < count; i++, key = random_key(key, 0)) {
         double cell = pyramid->levels[random_bits(key, 0) % pyramid->count].grid.step_x;
         struct rect box = { 0, 0, cell * window->width, cell * window->height };
@@ -121,12 +127,12 @@ static void gather_first(void *context, int index)
     const struct lesson *lesson = lesson_of(view);
     struct view_pyramid pyramid = view_pyramid_of(job->detector, view);
     for (int window = 0; window < (int)job->detector->windows.count; window++) {
-        uint64_t key = random_key(random_key(job->lessons->seed, index), window);
+        uint64_t key = random_key(random_key(job->lessons->seed, index - view->mirrored), window);
         for (size_t i = 0; i < lesson->objects.count; i++)
             if (window_suits(job->detector, window, view, &lesson->objects.items[i]))
                 add_object(job, &pyramid, window, view_rect(view, lesson->objects.items[i].rect),
                            random_key(key, i + 1));
-        add_random_negatives(job, &pyramid, window, key);
+        add_random_negatives(job, &pyramid, window, random_key(~key, index));
     }
     view_pyramid_free(&pyramid);
 }
@@ -146,7 +152,7 @@ static void gather_hard(void *context, int index)
         return;
     struct view_pyramid pyramid = view_pyramid_of(job->detector, view);
     struct candidates candidates = find_candidates(&pyramid);
-    int most = share_of(job->detector, 2 * HARD_NEGATIVES, views->all.count, 4, 100);
+    int most = share_of(job->detector, 2 * HARD_NEGATIVES, views->all.count, 100, random_key(job->round, index));
     int *taken = xcalloc(job->detector->windows.count, sizeof *taken);
     for (size_t i = 0; i < candidates.all.count; i++) {
         const struct candidate *candidate = &candidates.all.items[i];
