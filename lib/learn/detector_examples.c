@@ -152,7 +152,8 @@ static void gather_hard(void *context, int index)
         return;
     struct view_pyramid pyramid = view_pyramid_of(job->detector, view);
     struct candidates candidates = find_candidates(&pyramid);
-    int most = share_of(job->detector, 2 * HARD_NEGATIVES, views->all.count, 100, random_key(job->round, index));
+    int most = share_of(job->detector, 2 * HARD_NEGATIVES, views->all.count, 100,
+                        random_key(job->round, index));
     int *taken = xcalloc(job->detector->windows.count, sizeof *taken);
     for (size_t i = 0; i < candidates.all.count; i++) {
         const struct candidate *candidate = &candidates.all.items[i];

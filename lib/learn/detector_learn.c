@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/threads.h"
 #include "learn/detector_lessons.h"
@@ -39,8 +40,11 @@ static void run_network(void *context, int index)
     if (!view->base.values &&
         (!training->surveying || is_surveyed(&training->lessons.views, index)))
         view->base = backbone_raw_map(training->detector, view);
-    if (!training->surveying)
-        view->base = backbone_project(training->detector, view->base);
+    if (training->surveying)
+        return;
+    view->base = backbone_project(training->detector, view->base);
+    progress_note("running the network, %zu%%",
+                  100 * (size_t)index / training->lessons.views.all.count);
 }
 
 /* Half are from objects, so that what tells their parts apart survives the projection. */
@@ -250,6 +254,7 @@ static void report(const struct training *training, const struct verdicts *verdi
             window++;
         counts[verdict->right] += window_chance(window, verdict->score) >= DEFAULT_MIN_SCORE;
     }
+    progress_clear();
     if (!quiet && training->lessons.all.count >= FOLDS)
         fprintf(stderr, "%s: held out in turn, %d of %d objects are found, with %d false boxes\n",
                 program_name, counts[1], verdicts->objects, counts[0]);
@@ -301,9 +306,11 @@ static void train_windows(struct training *training, bool always_mirror)
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; round && i < windows; i++)
             drop_easy_negatives(&examples[i], &detector->windows.items[i].classifier);
+        progress_note("learning from mistakes, round %d of %d", round + 1, ROUNDS);
         add_hard_negatives(examples, detector, &training->lessons, round);
         parallel_for(windows, fit_window, training);
     }
+    progress_note("calibrating the scores");
     calibrate(training);
     for (int i = 0; i < windows; i++) {
         for (size_t k = 0; k < examples[i].all.count; k++)
@@ -336,6 +343,7 @@ static void learn(struct detector *detector, const struct learn_options *options
     train_windows(&training, always_mirror);
     if (options->mask_count)
         learn_mask_heads(detector, &training.lessons);
+    progress_clear();
     detector_write(detector, out);
     lessons_free(&training.lessons);
     detector_free(detector);

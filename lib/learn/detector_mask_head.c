@@ -1,6 +1,7 @@
 /* The passes of a mask head are fitted in turn, each on what the earlier ones make of the objects.
  */
 #include "base/fail.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/threads.h"
 #include "learn/detector_lessons.h"
@@ -115,6 +116,8 @@ void learn_mask_heads(struct detector *detector, const struct lessons *lessons)
         if (!job.objects.count)
             continue;
         any = true;
+        progress_note("learning the masks of %s",
+                      detector->labels.items[detector->windows.items[i].label]);
         job.head->shape = mean_shape(&job);
         job.each = MIN(HEAD_EXAMPLES / (int)job.objects.count, MOST_FROM_AN_OBJECT);
         for (; job.pass < MASK_PASSES; job.pass++)

@@ -1,3 +1,4 @@
+#include "base/progress.h"
 #include "base/threads.h"
 #include "learn/detector_masks.h"
 
@@ -264,8 +265,10 @@ struct detections detect_objects(const struct detector *detector, struct source 
     struct views views = { 0 };
     add_views(&views, detector, &searched);
     struct harvest harvest = { 0 };
-    for (size_t i = 0; i < views.all.count; i++)
+    for (size_t i = 0; i < views.all.count; i++) {
+        progress_report((double)i / (double)views.all.count);
         search_view(&harvest, detector, views.all.items[i], request);
+    }
     frame_defer(free, harvest.boxes.items);
     frame_defer(free, harvest.masks.items);
 
