@@ -9,6 +9,7 @@ import numpy as np
 
 from harness import Bench, case
 from pictures import large, variant
+from weights import resnet
 
 FOLDS = 3
 HEADER = "image\tx\ty\twidth\theight\tlabel"
@@ -58,9 +59,9 @@ def cross_validate(bench: Bench, title: str, options: str, masks: bool, target: 
     for number, held in enumerate(folds):
         lessons = {name: everything[name] for name in names if name not in held}
         write_truth("lessons.tsv", lessons)
-        seconds += bench.once(f"imglearn -q {options} --boxes lessons.tsv -o model "
-                              f"{' '.join(lessons)} {'--masks ' + masks_of(lessons) if masks else ''}"
-                              ).seconds
+        command = f"imglearn -q {options} --boxes lessons.tsv -o model {' '.join(lessons)}"
+        command += f" --masks {masks_of(lessons)}" if masks else ""
+        seconds += bench.once(command).seconds
         rows += bench.shell(f"imgdetect --model model --min-score 0.02 --masks masks{number}.pgm "
                             f"-f tsv {' '.join(held)}").splitlines()[1:]
     Path("found.tsv").write_text("\n".join([*rows, ""]))
@@ -97,7 +98,7 @@ def detector(bench: Bench) -> None:
 def rcnn(bench: Bench) -> None:
     accuracy_table(bench)
     cross_validate(bench, "rcnn on ResNet-18, masks learnt",
-                   f"--method rcnn --network {resnet18()}", True, "0.75, 0.50")
+                   f"--method rcnn --network {resnet(18)}", True, "0.75, 0.50")
     names = list(pedestrians(bench))[::2 * FOLDS]
     command = f"imgdetect --model model {' '.join(names)} -o out.tsv"
     bench.table("Work", "Ours, ms a picture", "MB")
