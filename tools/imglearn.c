@@ -1,7 +1,6 @@
 #include "cli/file_list.h"
 #include "learn/learn.h"
 
-#pragma weak learn_surrogate
 
 static const char *const method_names[] = { "cnn",      "svm",  "logistic",  "knn",
                                             "detector", "rcnn", "surrogate", NULL };
