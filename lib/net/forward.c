@@ -216,7 +216,7 @@ static void run_pictures(void *context, size_t begin, size_t end)
 void net_run_layers(struct net_runner *runner, const struct tensor *input, const int *layers,
                     int count, struct tensor *outputs)
 {
-    enum { CACHED_FLOATS = 1 << 18, MOST_TOGETHER = 48 };
+    enum { CACHED_FLOATS = 1 << 18, MOST_TOGETHER = 48, FEW_PICTURES = 8 };
     if (input->channels != runner->net->layers[0].channels)
         fail_at(runner->net->name, 0, "the network takes %d channels, not %d",
                 runner->net->layers[0].channels, input->channels);
@@ -224,8 +224,8 @@ void net_run_layers(struct net_runner *runner, const struct tensor *input, const
                        layers, count, .maps = net_all_maps(runner, input->height, input->width) };
     int together = (int)CLAMP(CACHED_FLOATS / count_readers(&run), 1, MOST_TOGETHER);
     together = MAX(1, MIN(together, input->count / thread_count()));
-    /* Keeping prepared weights costs more than one picture gains by them. */
-    run.keeps_weights = atomic_exchange(&runner->has_run, true) || input->count > 1;
+    /* Fresh memory for prepared weights costs more than a few pictures gain by them. */
+    run.keeps_weights = (runner->pictures += input->count) > FEW_PICTURES;
     for (int i = 0; i < count; i++) {
         const struct net_map *map = &run.maps[wanted_layer(&run, i)];
         outputs[i] = tensor_alloc(input->count, map->height, map->width, map->channels);

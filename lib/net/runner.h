@@ -21,7 +21,7 @@ struct net_runner {
     const struct net *net;
     int last;
     struct net_step *steps;
-    atomic_bool has_run;
+    atomic_long pictures; /* so far */
     struct arena memory;
 };
 

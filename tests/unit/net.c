@@ -1,7 +1,7 @@
 /* The matrix product and the forward pass against plain loops in doubles. */
 #include "base/threads.h"
 #include "check.h"
-#include "net/forward.h"
+#include "net/runner.h"
 
 static float *random_floats(struct arena *arena, size_t count)
 {
@@ -163,6 +163,7 @@ static void check_forward(const char *text, int count, int height, int width)
         struct net_runner *runner = net_runner_new(net, (struct net_run_options){ .layer = i });
         set_thread_count(3);
         struct tensor alone = net_run(runner, &first);
+        runner->pictures = 100; /* from now on it keeps its weights prepared */
         set_thread_count(1 + i % 2);
         struct tensor all = net_run(runner, &held[0]);
         const char *name = net->layers[i].name;
