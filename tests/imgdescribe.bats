@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 load helpers
+load models
+load scenery
 load texture
 
 # The descriptor at the middle of a 41x41 picture of this expression.
@@ -88,4 +90,25 @@ at_middle() {
     assert_refuses 1 'scale of 0' imgdescribe -p <(printf 'x y scale\n9 1 0\n') a.pgm
     assert_refuses 1 ':2: ' imgdescribe -p <(printf 'x y\n9 nan\n') a.pgm
     assert_refuses 2 'histogram' imgdescribe --bins 4 a.pgm
+}
+
+# Both networks copy their input, so the descriptor is the patch itself, or its 4x4 means.
+@test "a network sees the turned patch without its lighting, whole or in pieces" {
+    for side in 4 96; do
+        safetensors "{\"__metadata__\":{\"lightpipe\":\"1\",\"kind\":\"cnn\",
+            \"architecture\":\"input size=$side channels=1\\ndropout\"}}" 0 >copy
+        for ramp in '4 * x + 20' '2 * x + 90'; do
+            assert_all_near "$(at_middle "$ramp" -m copy --input-size $side --scale 1 | xargs -n 4 | uniq)" \
+                '-335 -112 112 335' 1
+        done
+        draw_gray 41 41 '200 - 4 * y' | imgdescribe -m copy --input-size $side -s 1 -p <(printf 'x y\n20 20\n') >row
+        assert_near "$(column angle <row)" 90 1
+        assert_all_near "$(tail -n 1 row | cut -f 7-10)" '-335 -112 112 335' 6
+    done
+    assert_equal "$(at_middle 77 -m copy | xargs -n 1 | uniq)" 0
+    draw_gray 9 9 x >a.pgm
+    assert_refuses 2 'only with --model' imgdescribe --layer conv1 a.pgm
+    assert_refuses 2 'only without --model' imgdescribe -m copy -d hog a.pgm
+    assert_refuses 2 'too small' imgdescribe -m "$ROOT/tests/inputs/models/version1.safetensors" \
+        --input-size 2 a.pgm
 }

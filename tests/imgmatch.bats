@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load helpers
+load models
 load scenery
 
 # assert_finds "MATRIX" TOLERANCE FIRST SECOND
@@ -75,4 +76,17 @@ waves() {
         $other | imgmatch -f tsv --ratio 0.95 a.pgm - >matches
         assert_refuses 3 'no homography model fits: .*[0-9]+ matches' keyfit matches
     done
+}
+
+@test "a network's layer matches turned pictures, as pictures or as tables" {
+    narrow_resnet 1 >net
+    scenery 120 100 >a.pgm
+    pamflip -r90 a.pgm >b.pgm
+    imgmatch --model net --points 40 -f tsv a.pgm b.pgm >direct
+    assert_near "$(corner_miss "$(keyfit direct | json_numbers matrix)" '0 1 0 -1 0 119 0 0 1' 120 100)" 0 0.1
+    imgmatch --model net --points 40 -f tsv -j 1 a.pgm b.pgm | cmp - direct
+    imgsift --max 40 -f tsv a.pgm | imgdescribe --model net --points - a.pgm >a.tsv
+    assert [ "$(imgmatch --model net a.tsv a.pgm --points 40 | column distance | awk '$1 < 20' | wc -l)" -ge 38 ]
+    assert_refuses 1 'descriptors differ' imgmatch a.tsv b.pgm
+    assert_refuses 2 'to pictures' imgmatch --model net a.tsv a.tsv
 }
