@@ -11,6 +11,8 @@ load manual
     assert_equal "$(column label <objects.tsv)" 1
     assert_near "$(imgstat panorama.jpg | column width)" 320 2
     imgconvert --frames 0 moving.pgm | imgcompare --regions --min-overlap 0.5 <(imgcalc --depth 8 'a > 0' id0.png)
+    assert_equal "$(column label <classes.tsv)" torus
+    assert_equal "$(column ap <precision.tsv | tail -n 1)" 1
     assert_near "$(tail -n 4 ../printed | column epe | tail -n 1)" 0 1
 }
 
@@ -20,6 +22,6 @@ load manual
         assert grep -q "^\.BR $tool (1)" "$ROOT/man/lightpipe.7"
     done
     cat "$ROOT"/man/* | unescape_roff |
-        sed -En 's/^\.BR ((img|obj|cam|cloud|lightpipe)[a-z-]*) \(([157])\).*/\1.\3/p' | sort -u >cited
+        sed -En 's/^\.BR ((img|obj|box|cam|cloud|lightpipe)[a-z-]*) \(([157])\).*/\1.\3/p' | sort -u >cited
     assert_equal "$(basename -a "$ROOT"/man/* | sort | comm -13 - cited)" ''
 }
