@@ -6,7 +6,8 @@
 
 enum { MASK_SIZE = 80, CUT_SIZE = 128, MOST_SAMPLES_ACROSS = 512, COLOR_BINS = 10 };
 #define SURROUNDINGS 0.12 /* of a box's side, on each side */
-#define EDGE_COST 45.0F   /* the distance, in samples, that a step in colour of 1 counts as */
+#define LEAST_SPAN 0.8
+#define EDGE_COST 45.0F /* the distance, in samples, that a step in colour of 1 counts as */
 
 static struct sample_grid grid_about(struct rect box, double size)
 {
@@ -185,6 +186,40 @@ void predict_masks(struct object_mask *masks, const struct view_pyramid *pyramid
     parallel_for((int)count, predict_mask, &(struct prediction){ masks, pyramid, boxes });
 }
 
+/* The oval in the middle of the grid that has this share of the box's sides, or else one pixel. */
+static struct runs central_oval(const struct sample_grid *grid, struct box box, double share)
+{
+    struct runs oval = { grid->width, grid->height, 0,
+                         frame_alloc(grid->height * sizeof(struct run)),
+                         frame_alloc((grid->height + 1) * sizeof(size_t)) };
+    for (int y = 0; y < grid->height; y++) {
+        int from_middle = y - grid->height / 2;
+        double off = 2.0 * from_middle / box.height;
+        if (fabs(off) <= share) {
+            int reach = (int)(sqrt(share * share - off * off) * box.width / 2);
+            oval.items[oval.count++] =
+                (struct run){ grid->width / 2 - reach, grid->width / 2 + MAX(reach, 1), 1 };
+        }
+        oval.start[y + 1] = oval.count;
+    }
+    return oval;
+}
+
+/* A detection's box is tight, so its object comes near all four sides. */
+static bool spans_box(const struct runs *object, struct box box)
+{
+    int left = object->width, right = 0, rows = 0;
+    for (size_t i = 0; i < object->count; i++) {
+        left = MIN(left, object->items[i].begin);
+        right = MAX(right, object->items[i].end);
+    }
+    for (int y = 0; y < object->height; y++)
+        rows += object->start[y + 1] > object->start[y];
+    return right - left > LEAST_SPAN * box.width && rows > LEAST_SPAN * box.height;
+}
+
+/* A cut that loses much of the object is tried again with the middle marked. Even the first marks a
+ * pixel, so that finding nothing is no failure. The last resort is the oval that fills the box. */
 static struct runs cut_box(const struct octaves *picture, const struct sample_grid *grid,
                            struct box box)
 {
@@ -193,16 +228,17 @@ static struct runs cut_box(const struct octaves *picture, const struct sample_gr
     float *levels = frame_buffer(3 * samples_of(grid) * sizeof *levels);
     octaves_sample(levels, 3, picture, grid);
     store_levels(image.pixels, levels, 3 * samples_of(grid), &info);
-    /* With one pixel marked, a cut that finds nothing is no failure. */
-    struct run center = { grid->width / 2, grid->width / 2 + 1, 1 };
-    struct runs marker = { grid->width, grid->height, 1, &center,
-                           frame_alloc((grid->height + 1) * sizeof(size_t)) };
-    for (int y = grid->height / 2; y < grid->height; y++)
-        marker.start[y + 1] = 1;
-    struct segment_job job = { SEGMENT_DEFAULTS, .method = SEGMENT_GRAPHCUT,
-                               .picture = source_of_image(&image), .box = box, .markers = &marker };
-    job.sigma = 0;
-    return runs_of(segment_graphcut(&job), NULL, NULL);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct runs marker = central_oval(grid, box, 0.5 * attempt);
+        struct segment_job job = { SEGMENT_DEFAULTS, .method = SEGMENT_GRAPHCUT,
+                                   .picture = source_of_image(&image), .box = box,
+                                   .markers = &marker };
+        job.sigma = 0;
+        struct runs object = runs_of(segment_graphcut(&job), NULL, NULL);
+        if (spans_box(&object, box))
+            return object;
+    }
+    return central_oval(grid, box, 1);
 }
 
 struct object_mask cut_out_mask(const struct octaves *picture, struct rect box)
@@ -211,21 +247,13 @@ struct object_mask cut_out_mask(const struct octaves *picture, struct rect box)
     struct object_mask mask = { grid, xmalloc(samples_of(&grid) * sizeof(float)) };
     double margin = SURROUNDINGS / (1 + 2 * SURROUNDINGS);
     int left = MAX((int)(margin * grid.width), 1), top = MAX((int)(margin * grid.height), 1);
-    struct box inner = { left, top, grid.width - 2 * left, grid.height - 2 * top };
     struct frame_memory outer = frame_hand_over();
-    struct runs object = cut_box(picture, &grid, inner);
-    size_t area = 0;
-    for (size_t i = 0; i < object.count; i++)
-        area += object.items[i].end - object.items[i].begin;
-    /* If little stands out, the best guess is the oval that fills the box. */
-    bool failed = area < (size_t)inner.width * inner.height / 8;
+    struct runs object = cut_box(
+        picture, &grid, (struct box){ left, top, grid.width - 2 * left, grid.height - 2 * top });
     for (int y = 0; y < grid.height; y++)
         for (int x = 0; x < grid.width; x++) {
-            bool is_marker = x == grid.width / 2 && y == grid.height / 2;
-            bool inside = failed ? hypot((2.0 * x + 1 - grid.width) / inner.width,
-                                         (2.0 * y + 1 - grid.height) / inner.height) < 1
-                                 : run_at(&object, x - is_marker, y) != NULL;
-            mask.odds[(size_t)y * grid.width + x] = inside ? 2 : -2;
+            bool is_marker = x == grid.width / 2 && y == grid.height / 2; /* it may be in a hole */
+            mask.odds[(size_t)y * grid.width + x] = run_at(&object, x - is_marker, y) ? 2 : -2;
         }
     frame_free();
     frame_take_over(outer);
