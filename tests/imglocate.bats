@@ -66,8 +66,10 @@ corner_error() {
     pnmpaste "$COVER" 10 10 "$GROUND" | pnmpaste "$COVER" 100 10 | pnmpaste turned.pgm 10 100 |
         pnmpaste "$POSTER" 130 100 >scene.pgm
     mkdir things
-    cp "$COVER" "$POSTER" things
-    echo notes >things/README
+    mkdir things/cover
+    cp "$POSTER" things
+    cp "$COVER" things/cover/front.pgm
+    echo notes >things/notes.txt
     imglocate -f tsv things scene.pgm >found.tsv
     assert_equal "$(tail -n +2 found.tsv | cut -f 2,3,6 | sort | xargs)" \
         '10 10 cover 10 100 cover 100 10 cover 130 100 poster'
@@ -113,7 +115,7 @@ corner_error() {
     pgmmake 0.5 50 50 >plain.pgm
     mkdir empty
     assert_refuses 1 'plain.pgm: the object has too little detail' imglocate plain.pgm "$GROUND"
-    assert_refuses 1 'empty: the folder holds no pictures' imglocate empty "$GROUND"
+    assert_refuses 1 'empty: the folder holds no' imglocate empty "$GROUND"
     assert_refuses 2 'OBJECT' imglocate
     assert_refuses 2 'both be standard input' imglocate -
 }

@@ -3,8 +3,8 @@
 #include "draw/false_color.h"
 #include "feature/locate.h"
 #include "io/box_set.h"
+#include "stream/picture_files.h"
 
-#include <dirent.h>
 #include <unistd.h>
 
 static struct locate_settings settings = { .min_score = 0.25 };
@@ -52,25 +52,16 @@ static void add_file(const char *path, const char *label)
     free(stem);
 }
 
+/* A subfolder holds views of one object. */
 static void add_path(const char *path, const char *label)
 {
-    struct dirent **entries;
-    int count = scandir(path, &entries, NULL, alphasort);
-    if (count < 0) {
-        add_file(path, label);
-        return;
+    struct picture_files files = picture_files_list(&path, 1, false);
+    for (size_t i = 0; i < files.paths.count; i++) {
+        const char *file = files.paths.items[i], *below = file + strlen(path);
+        bool in_subfolder = strchr(below + strspn(below, "/"), '/');
+        add_file(file, !label && in_subfolder ? files.folders.items[i] : label);
     }
-    size_t before = objects.list.count;
-    for (int i = 0; i < count; i++) {
-        char *file = xprintf("%s/%s", path, entries[i]->d_name);
-        if (entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_DIR && is_readable_image(file))
-            add_file(file, label);
-        free(file);
-        free(entries[i]);
-    }
-    free(entries);
-    if (objects.list.count == before)
-        fail_at(path, 0, "the folder holds no pictures");
+    picture_files_free(&files);
 }
 
 static void add_object(const char *text)

@@ -6,7 +6,13 @@
 #include "geometry/homography.h"
 #include "math/matrix3.h"
 
-enum { MOST_ROUNDS = 8, SAMPLES = 100, MOST_FITTED = 600, LEAST_FOR_PERSPECTIVE = 10 };
+enum {
+    MOST_ROUNDS = 8,
+    SAMPLES = 100,
+    MOST_FITTED = 1000,
+    LEAST_FOR_PERSPECTIVE = 10,
+    AMPLE = 100
+};
 
 #define LEAST_TOLERANCE 3.0 /* pixels */
 #define MOST_SQUEEZE 8.0
@@ -126,7 +132,8 @@ static bool fit_support(struct object_pose *pose, const struct known_object *obj
         struct fit fit = fit_model(pairs, count, &settings, NULL);
         if (fit.verdict != FIT_GOOD || !pose_corners(corners, fit.matrix, object))
             continue;
-        double cost = (double)count * log(cost_of(&fit, count, settings.threshold)) + 8 * i;
+        double cost = (double)count * log(cost_of(&fit, count, settings.threshold)) +
+                      (count < AMPLE ? 4 * i : 0);
         if (cost < least) {
             least = cost;
             memcpy(pose->matrix, fit.matrix, sizeof fit.matrix);

@@ -1,4 +1,4 @@
-#include "geometry/rect.h"
+#include "geometry/rect_columns.h"
 
 #include "base/memory.h"
 
@@ -40,14 +40,25 @@ void sort_by_score(struct scored_rect *boxes, size_t count)
 size_t suppress_overlaps(struct scored_rect *boxes, size_t count, double overlap, size_t most)
 {
     sort_by_score(boxes, count);
-    size_t kept = 0;
-    for (size_t i = 0; i < count && kept < most; i++) {
-        size_t k = 0;
-        while (k < kept && (boxes[k].label != boxes[i].label ||
-                            rect_overlap(boxes[k].rect, boxes[i].rect) <= overlap))
-            k++;
-        if (k == kept)
-            boxes[kept++] = boxes[i];
+    size_t room = MIN(count, most) + MAX_LANES;
+    float *cells = xcalloc(6 * room, sizeof *cells);
+    struct rect_columns kept = {
+        cells, cells + room, cells + 2 * room, cells + 3 * room, cells + 4 * room, cells + 5 * room,
+        0
+    };
+    any_overlaps_fn *any_overlaps = ISA_PICK(any_overlaps);
+    for (size_t i = 0; i < count && kept.count < most; i++) {
+        if (any_overlaps(&kept, &boxes[i], (float)overlap))
+            continue;
+        struct rect rect = boxes[i].rect;
+        kept.left[kept.count] = (float)rect.x;
+        kept.top[kept.count] = (float)rect.y;
+        kept.right[kept.count] = (float)(rect.x + rect.width);
+        kept.bottom[kept.count] = (float)(rect.y + rect.height);
+        kept.area[kept.count] = (float)rect_area(rect);
+        kept.label[kept.count] = (float)boxes[i].label;
+        boxes[kept.count++] = boxes[i];
     }
-    return kept;
+    free(cells);
+    return kept.count;
 }

@@ -45,8 +45,7 @@ static json_t *next_value(struct coco *coco)
     json_t *value = json_loadb(coco->at, (size_t)(coco->end - coco->at),
                                JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &error);
     if (!value)
-        fail_at(coco->file, line_number(coco->text, coco->at) + MAX(error.line, 1) - 1,
-                "bad JSON: %s", error.text);
+        json_refuse(coco->file, line_number(coco->text, coco->at) + MAX(error.line, 1) - 1, &error);
     coco->at += error.position;
     return value;
 }

@@ -5,8 +5,8 @@
 #include "segment/pair_index.h"
 #include "segment/read_labels.h"
 #include "stream/box_pictures.h"
+#include "stream/picture_files.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 struct maps {
@@ -19,23 +19,16 @@ struct maps {
 
 static void list_folder(struct maps *maps, const struct box_trial *trial)
 {
-    DIR *folder = opendir(maps->path);
-    if (!folder)
-        fail_at(maps->path, 0, "cannot list the folder: %m");
+    struct picture_files files = picture_files_list(&maps->path, 1, false);
     struct box_pictures *pictures = box_pictures_new(&trial->truth);
     maps->files = xcalloc(trial->image_count, sizeof *maps->files);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] == '.' || entry->d_type == DT_DIR)
-            continue;
-        char *path = xprintf("%s/%s", maps->path, entry->d_name);
-        int image = is_readable_image(path) ? box_pictures_find_namesake(pictures, path) : -1;
+    for (size_t i = 0; i < files.paths.count; i++) {
+        int image = box_pictures_find_namesake(pictures, files.paths.items[i]);
         if (image >= 0)
-            maps->files[image] = path;
-        else
-            free(path);
+            maps->files[image] = xprintf("%s", files.paths.items[i]);
     }
     box_pictures_free(pictures);
-    closedir(folder);
+    picture_files_free(&files);
 }
 
 static void open_maps(struct maps *maps, const struct box_trial *trial)

@@ -95,33 +95,72 @@ def write_random_coco(images: int, labels: int, results_each: int, seed: int) ->
     Path("results.json").write_text(json.dumps(results))
 
 
-def pycocotools_figures() -> None:
+def pycocotools_figures(kind: str = "bbox") -> None:
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO("truth.json")
-        evaluation = COCOeval(truth, truth.loadRes("results.json"), "bbox")
+        evaluation = COCOeval(truth, truth.loadRes("results.json"), kind)
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
     np.save("figures.npy", evaluation.stats)
 
 
+def write_random_masks(images: int) -> None:
+    """Discs that hide one another, and the same moved a little: as label maps, and as COCO's."""
+    from pycocotools import mask
+    random = np.random.default_rng(1)
+    items: list[list[dict[str, Any]]] = [[], []]
+    streams = [b"", b""]
+    for image in range(1, images + 1):
+        discs = np.hstack([random.integers(0, 300, (8, 2)), random.integers(8, 80, (8, 1))])
+        for side in 0, 1:
+            labels = np.zeros((300, 300), np.uint8)
+            for n, (x, y, radius) in enumerate(discs + side * random.integers(-5, 6, (8, 3)), 1):
+                cv2.circle(labels, (int(x), int(y)), int(radius), n, -1)
+            labels = np.searchsorted(np.union1d(0, labels), labels).astype(np.uint8)
+            streams[side] += b"P5\n# lightpipe labels\n300 300\n255\n" + labels.tobytes()
+            for n in range(1, int(labels.max()) + 1):
+                code = mask.encode(np.asfortranarray((labels == n).astype(np.uint8)))
+                items[side].append({
+                    "id": len(items[side]) + 1, "image_id": image, "category_id": 1, "iscrowd": 0,
+                    "segmentation": {**code, "counts": code["counts"].decode()},
+                    "area": float(mask.area(code)), "bbox": mask.toBbox(code).tolist(),
+                    "score": random.random()})
+    Path("true.pgm").write_bytes(streams[0])
+    Path("found.pgm").write_bytes(streams[1])
+    Path("truth.json").write_text(json.dumps({
+        "info": {}, "annotations": items[0], "categories": [{"id": 1, "name": "disc"}],
+        "images": [{"id": n + 1, "width": 300, "height": 300} for n in range(images)]}))
+    Path("boxes.json").write_text(json.dumps(items[1]))
+    # Given a box, pycocotools would take its area for the mask's.
+    Path("results.json").write_text(json.dumps(
+        [{key: item[key] for key in item if key != "bbox"} for item in items[1]]))
+
+
+def race_pycocotools(bench: Bench, work: str, operands: str, kind: str) -> None:
+    ours = f"boxeval {operands} -o out.tsv"
+    peer = bench.once(partial(pycocotools_figures, kind)).seconds
+    mine = bench.medians([ours], 3)[0].seconds
+    cells = list(rows_of("out.tsv")[-1].values())[3:]
+    figures = np.nan_to_num(np.array(cells, float), nan=-1)
+    bench.report(work, f"{1000 * mine:.0f}", f"{bench.peak_megabytes(ours):.0f}",
+                 f"{1000 * peer:.0f}", f"{peer / mine:.0f}x", "2x",
+                 f"{np.abs(figures - np.load('figures.npy')).max():.1e}")
+
+
 @case
 def boxeval(bench: Bench) -> None:
-    bench.table("COCO's 12 figures on random boxes", "Ours, ms", "MB", "pycocotools, ms", "Ratio",
+    bench.table("COCO's 12 figures on random sets", "Ours, ms", "MB", "pycocotools, ms", "Ratio",
                 "Target", "Largest difference")
-    ours = "boxeval truth.json results.json -o out.tsv"
     for images, labels, each in (40, 1, 150), (100, 5, 20), (1000, 80, 100):
         write_random_coco(images, labels, each, images)
-        peer = bench.once(pycocotools_figures).seconds
-        mine = bench.medians([ours], 3)[0].seconds
-        figures = np.nan_to_num([float(cell) for cell in rows_of("out.tsv")[-1].values()
-                                 if cell != "mean"][2:], nan=-1)
-        bench.report(f"{images} images, {labels} labels, {each} results each", f"{1000 * mine:.0f}",
-                     f"{bench.peak_megabytes(ours):.0f}", f"{1000 * peer:.0f}",
-                     f"{peer / mine:.0f}x", "2x",
-                     f"{np.abs(figures - np.load('figures.npy')).max():.1e}")
+        race_pycocotools(bench, f"{images} images, {labels} labels, {each} results each",
+                         "truth.json results.json", "bbox")
+    write_random_masks(100)
+    race_pycocotools(bench, "masks, 100 images",
+                     "--true-masks true.pgm --masks found.pgm truth.json boxes.json", "segm")
 
 
 def outline(width: int, height: int, matrix: Array) -> Array:
