@@ -19,7 +19,7 @@ enum { PATCH_SIDE = 32, MAX_PATCHES = 8192, PICTURE_SIDE = 512, SCALES = 4, TRIE
 static const struct augmentation amounts = { .shift = 0.05F,
                                              .scale = 0.25F,
                                              .stretch = 0.5F,
-                                             .rotation = 12,
+                                             .rotation = 15,
                                              .color = 0.5F,
                                              .contrast = 0.7F,
                                              .blur = 2 };
@@ -169,6 +169,10 @@ static void fill(const void *context, int example, uint64_t key, float *input, i
     augment_levels(input, shape, levels, roomy, &nursery->augmentation, key);
     buffer_free(levels);
     standardize_patch(input, shape_samples(shape));
+    /* Dim patches come out of that with less contrast than others. */
+    float dimming = exp2f(-2 * nursery->augmentation.contrast * random_unit(random_key(key, 0), 3));
+    for (size_t i = 0; i < shape_samples(shape); i++)
+        input[i] *= dimming;
     *classes = NO_CLASS;
 }
 
@@ -237,7 +241,7 @@ void learn_surrogate(const struct learn_options *options, struct output *out)
         MIN((int)lround(count * (options->validation < 0 ? 0.03 : options->validation)), count - 2);
     lesson.count = count - lesson.held_out;
     struct training_score score =
-        train_network(net, &lesson, options, (struct training_defaults){ 16, 256 });
+        train_network(net, &lesson, options, (struct training_defaults){ 12, 256 });
     if (lesson.held_out >= 16 || options->validation > 0)
         report_accuracy((int)score.right, (int)score.count);
 

@@ -142,7 +142,7 @@ ALWAYS_INLINE void pool_pixel(float *out, const float *in, struct pooled area)
 
 /* Of equal maxima, the first takes the gradient. */
 ALWAYS_INLINE void unpool_pixel(float *in_gradient, const float *in, const float *out_gradient,
-                                const float *out, struct pooled area)
+                                const float *out, struct pooled area, bool adds)
 {
     for (size_t c = 0; c < area.channels; c += LANES) {
         vfloat g = vload(out_gradient + c), y = vload(out + c);
@@ -157,7 +157,8 @@ ALWAYS_INLINE void unpool_pixel(float *in_gradient, const float *in, const float
                     share = (vfloat)((vint)g & taken);
                     g = (vfloat)((vint)g & ~taken);
                 }
-                vstore_some(in_gradient + at, vload(in_gradient + at) + share, area.channels - c);
+                vstore_some(in_gradient + at, adds ? vload(in_gradient + at) + share : share,
+                            area.channels - c);
             }
     }
 }
@@ -178,29 +179,52 @@ ALWAYS_INLINE void pool_either(const struct layer_work *work, struct window wind
             size_t from = top + columns.first * channels;
             area.rows = rows.count;
             area.columns = columns.count;
-            struct pooled usual = { 2, 2, area.row_step, area.column_step, channels, true };
-            bool is_usual = largest && rows.count == 2 && columns.count == 2;
-            if (backward && is_usual)
+            if (backward)
                 unpool_pixel(in_gradient + from, in.values + from, work->out_gradient + to,
-                             out.values + to, usual);
-            else if (backward)
-                unpool_pixel(in_gradient + from, in.values + from, work->out_gradient + to,
-                             out.values + to, area);
-            else if (is_usual)
-                pool_pixel(out.values + to, in.values + from, usual);
+                             out.values + to, area, true);
             else
                 pool_pixel(out.values + to, in.values + from, area);
         }
     }
 }
 
+/* The usual pool: the maxima of 2x2 squares that cover the map exactly. */
+static bool halves_exactly(const struct layer_work *work, struct window window)
+{
+    return work->layer->type == NET_MAXPOOL && window.height == 2 && window.width == 2 &&
+           window.stride == 2 && !window.pad && work->in.height % 2 == 0 && work->in.width % 2 == 0;
+}
+
+ALWAYS_INLINE void halve_either(const struct layer_work *work, float *in_gradient, bool backward)
+{
+    const float *in = work->in.values, *out_gradient = work->out_gradient;
+    float *out = work->out.values;
+    size_t channels = (size_t)work->in.channels, line = channels * work->in.width, to = 0;
+    struct pooled area = { 2, 2, line, channels, channels, true };
+    for (size_t top = 0, size = tensor_size(&work->in); top < size; top += 2 * line)
+        for (size_t from = top; from < top + line; from += 2 * channels, to += channels)
+            if (backward)
+                unpool_pixel(in_gradient + from, in + from, out_gradient + to, out + to, area,
+                             false);
+            else
+                pool_pixel(out + to, in + from, area);
+}
+
 static void pool(const struct layer_work *work, struct window window)
 {
-    pool_either(work, window, NULL, false);
+    if (halves_exactly(work, window))
+        halve_either(work, NULL, false);
+    else
+        pool_either(work, window, NULL, false);
 }
 
 static void unpool(const struct layer_work *work, struct window window, float *in_gradient)
 {
+    if (halves_exactly(work, window)) {
+        halve_either(work, in_gradient, true);
+        return;
+    }
+    memset(in_gradient, 0, tensor_size(&work->in) * sizeof(float));
     pool_either(work, window, in_gradient, true);
 }
 

@@ -91,7 +91,6 @@ struct backprop_kernels {
                                const struct channel_terms *terms);
 
     void (*pool)(const struct layer_work *work, struct window window);
-    /* Adds to `in_gradient`. */
     void (*pool_backward)(const struct layer_work *work, struct window window, float *in_gradient);
 
     tile_transform_fn *input_in, *weights_in, *output_out; /* 6 to 6, 3 to 6, 6 to 4 a side */

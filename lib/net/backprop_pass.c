@@ -130,7 +130,6 @@ static void pool_forward(const struct layer_work *work)
 static float *pool_backward(const struct layer_work *work)
 {
     float *gradient = take_for(work->pass, work->state->input);
-    memset(gradient, 0, tensor_size(&work->in) * sizeof(float));
     pass_kernels()->pool_backward(work, pool_window(work), gradient);
     return gradient;
 }

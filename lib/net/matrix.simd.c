@@ -58,7 +58,7 @@ struct pass {
     const struct product *product;
     const float *a, *b;
     const int *terms; /* offsets in a row of `a` */
-    ptrdiff_t out_step;
+    ptrdiff_t out_step, b_step;
     int depth, column, width;
     bool resumes, finishes;
 };
@@ -120,7 +120,8 @@ ALWAYS_INLINE void add_terms(vfloat (*sums)[2], const struct pass *pass, const f
     }
     const float *b = pass->b;
     const int *terms = pass->terms;
-    _Pragma("GCC unroll 2") for (int k = 0; k < pass->depth; k++, b += PANEL)
+    ptrdiff_t b_step = pass->b_step;
+    _Pragma("GCC unroll 2") for (int k = 0; k < pass->depth; k++, b += b_step)
     {
         vfloat low = vload(b), high = vload(b + LANES);
         ptrdiff_t term = terms[k];
@@ -161,13 +162,65 @@ static void multiply_rows(const struct pass *pass, int row, int rows)
         store_sums(pass, sums, row, rows, half);
 }
 
+/* A whole panel with nothing to finish. Short sums, as in training, would spend a fifth of their
+ * time on the way into registers and out. */
+static __attribute__((noinline)) void multiply_plainly(const struct pass *pass, int row, int rows)
+{
+    const struct matrix_axis axis = pass->product->a.rows;
+    ptrdiff_t step = pass->out_step;
+    float *out = pass->product->out + row * step + pass->column;
+    for (int end = row + rows; row < end; row += ROWS, out += ROWS * step) {
+        const float *a[ROWS];
+        vfloat sums[ROWS][2];
+        UNROLLED_FOR (int i = 0; i < ROWS; i++) {
+            a[i] = pass->a + axis_offset(&axis, row + i);
+            sums[i][0] = pass->resumes ? vload(out + i * step) : vsplat(0);
+            sums[i][1] = pass->resumes ? vload(out + i * step + LANES) : vsplat(0);
+        }
+        add_terms(sums, pass, a, ROWS);
+        UNROLLED_FOR (int i = 0; i < ROWS; i++) {
+            vstore(out + i * step, sums[i][0]);
+            vstore(out + i * step + LANES, sums[i][1]);
+        }
+    }
+}
+
 static void multiply_panel(const struct pass *pass, int row, int rows)
 {
+    const struct product *product = pass->product;
+    bool dressed = product->scale || product->bias || product->residual || product->relu;
+    if (pass->width == PANEL && !(pass->finishes && dressed)) {
+        /* What is left must part into groups of four to six. */
+        static const int left_over[ROWS] = { 0, 13, 8, 9, 4, 5 };
+        int plain = MAX(rows - left_over[rows % ROWS], 0);
+        multiply_plainly(pass, row, plain);
+        row += plain;
+        rows -= plain;
+    }
     for (int left = divide_up(rows, ROWS); left > 0; left--) {
         int now = rows > ROWS * ROWS ? ROWS : divide_up(rows, left);
         multiply_rows(pass, row, now);
         row += now;
         rows -= now;
+    }
+}
+
+/* A narrow `b` stays in the cache as it lies. */
+static void choose_panel(struct pass *pass, float *room, int first)
+{
+    const struct product *product = pass->product;
+    const struct matrix_view *b = &product->b;
+    pass->b_step = PANEL;
+    if (product->packed_b) {
+        pass->b = product->packed_b + (size_t)pass->column * product->a.columns.count +
+                  (size_t)first * PANEL;
+    } else if (pass->width == PANEL && !b->rows.offsets && !b->columns.offsets &&
+               b->columns.step == 1 && b->rows.step * pass->depth <= DEPTH * PANEL) {
+        pass->b = b->values + first * b->rows.step + pass->column;
+        pass->b_step = b->rows.step;
+    } else {
+        pack(room, b, pass->column, first, pass->depth);
+        pass->b = room;
     }
 }
 
@@ -193,11 +246,7 @@ static void multiply(const struct product *product, struct matrix_block block)
         for (int j = 0; j < block.columns; j += PANEL) {
             pass.column = block.first_column + j;
             pass.width = MIN(PANEL, columns - pass.column);
-            if (!product->packed_b)
-                pack(panel, &product->b, pass.column, first, pass.depth);
-            pass.b = product->packed_b
-                         ? product->packed_b + (size_t)pass.column * total + (size_t)first * PANEL
-                         : panel;
+            choose_panel(&pass, panel, first);
             multiply_panel(&pass, block.first_row, block.rows);
         }
         first += depth;

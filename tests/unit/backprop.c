@@ -27,7 +27,7 @@ static const struct trial trials[] = {
     { .name = "local",
       START("5x4", "3") "local size=3 outputs=4\nlocal size=2 stride=2 outputs=3" },
     { .name = "fully connected", START("3x4", "3") "fc outputs=19\nfc outputs=4 bias=no" },
-    { .name = "max pooling", START("4x5", "9") "maxpool size=2" },
+    { .name = "max pooling", START("6x4", "9") "maxpool size=2" },
     { .name = "overlapping max pooling", START("4x5", "3") "maxpool size=3 stride=2 pad=1" },
     { .name = "mean pooling", START("7x6", "9") "avgpool size=3 stride=2 pad=1\navgpool" },
     { .name = "ReLU", START("3x3", "5") "relu\nconv size=1 outputs=3" },
