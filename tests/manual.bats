@@ -12,7 +12,7 @@ load manual
     assert_near "$(imgstat panorama.jpg | column width)" 320 2
     imgconvert --frames 0 moving.pgm | imgcompare --regions --min-overlap 0.5 <(imgcalc --depth 8 'a > 0' id0.png)
     assert_equal "$(column label <classes.tsv)" torus
-    assert_equal "$(column ap <precision.tsv | tail -n 1)" 1
+    assert_near "$(column ap <precision.tsv | tail -n 1)" 1 0
     assert_near "$(tail -n 4 ../printed | column epe | tail -n 1)" 0 1
 }
 
