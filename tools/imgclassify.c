@@ -23,8 +23,9 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
     .name = "imgclassify",
     .summary = "recognise pictures with a trained model: classes, features or per-pixel scores",
-    .operands = "--model MODEL [IMAGE|FOLDER]...",
-    .example = "imgclassify --model m.safetensors --top 2 photo.jpg",
+    .operands = "[IMAGE|FOLDER]...",
+    .example =
+        "printf 'a\\nb\\nb\\n' | imglearn -m svm -l - video.ppm | imgclassify -m - photo.jpg",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,
 };

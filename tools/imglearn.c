@@ -1,7 +1,6 @@
 #include "cli/file_list.h"
 #include "learn/learn.h"
 
-
 static const char *const method_names[] = { "cnn",      "svm",  "logistic",  "knn",
                                             "detector", "rcnn", "surrogate", NULL };
 

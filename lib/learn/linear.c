@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_PASSES = 400 };
+enum { MOST_PASSES = 400, MOST_IN_A_GROUP = 16 };
 
 struct problem {
     struct feature_rows rows;
@@ -45,81 +45,98 @@ static float row_cost(const struct problem *problem, int index)
 /* One class against the rest. Rows far on the right side of the margin rest until the others have
  * settled, and are then looked at again. */
 struct machine {
-    float *weights, *duals;
-    uint8_t *rests;
+    float *weights;
     float worst, rest_beyond; /* of the gradients: in this pass, and from the last */
-    bool sees_all, done;
+    bool sees_all;
 };
 
-static void improve_machine(struct machine *machine, const struct problem *problem, int index,
-                            float sign, const float *row)
+/* Machines that share each row's trip from memory, and nothing else. Each has a bit in a mask. */
+struct group {
+    const struct problem *problem;
+    int first, count;
+    struct machine machines[MOST_IN_A_GROUP];
+    float *duals, *row;
+    uint16_t *awake, busy;
+};
+
+/* False if the row may rest. */
+static bool improve_machine(struct machine *machine, const struct problem *problem, int index,
+                            float sign, float *dual, const float *row)
 {
-    float dual = machine->duals[index], ridge = 0.5F / row_cost(problem, index);
+    float ridge = 0.5F / row_cost(problem, index), before = *dual;
     float slope =
-        sign * problem->kernels->dot(machine->weights, row, problem->length) - 1 + dual * ridge;
-    if (dual == 0 && slope >= 0) {
-        machine->rests[index] = slope > machine->rest_beyond;
-        return;
-    }
+        sign * problem->kernels->dot(machine->weights, row, problem->length) - 1 + before * ridge;
+    if (before == 0 && slope >= 0)
+        return slope <= machine->rest_beyond;
     machine->worst = MAX(machine->worst, fabsf(slope));
-    float better = dual - slope / (problem->norms[index] + ridge);
-    machine->duals[index] = better = MAX(better, 0);
-    problem->kernels->add_scaled(machine->weights, row, (better - dual) * sign, problem->length);
+    *dual = fmaxf(before - slope / (problem->norms[index] + ridge), 0);
+    problem->kernels->add_scaled(machine->weights, row, (*dual - before) * sign, problem->length);
+    return true;
 }
 
-static void end_pass(struct machine *machine, int count)
+static void visit_rows(struct group *group, int pass)
 {
-    static const float TOLERANCE = 0.05F;
-    bool settled = machine->worst < TOLERANCE;
-    machine->done = settled && machine->sees_all;
-    machine->sees_all = settled;
-    machine->rest_beyond = MIN(machine->worst, 0.5F);
-    machine->worst = 0;
-    if (settled)
-        memset(machine->rests, machine->done, count);
+    const struct problem *problem = group->problem;
+    int rows = problem->rows.count, wanted = 0;
+    int *order = random_order(rows, random_key(problem->settings->seed, pass));
+    for (int i = 0; i < rows; i++) {
+        order[wanted] = order[i];
+        wanted += group->awake[order[i]] && row_cost(problem, order[i]) > 0;
+    }
+    for (int i = 0; i < wanted; i++) {
+        int index = order[i], own = problem->classes[index] - problem->first_class - group->first;
+        load_row(group->row, problem, index, order[MIN(i + 1, wanted - 1)]);
+        for (unsigned left = group->awake[index]; left; left &= left - 1) {
+            int k = __builtin_ctz(left);
+            if (!improve_machine(&group->machines[k], problem, index, k == own ? 1 : -1,
+                                 group->duals + (size_t)index * group->count + k, group->row))
+                group->awake[index] &= ~(1U << k);
+        }
+    }
+    free(order);
 }
 
-/* The machines of a group share each row's trip from memory, and nothing else. */
-static void train_machines(void *context, int group)
+/* Returns the machines that must look at every row again. */
+static unsigned end_pass(struct group *group)
+{
+    static const float TOLERANCE = 0.15F;
+    unsigned waking = 0;
+    for (int k = 0; k < group->count; k++) {
+        struct machine *machine = &group->machines[k];
+        bool settled = machine->worst < TOLERANCE;
+        if (settled && machine->sees_all)
+            group->busy &= ~(1U << k);
+        waking |= (unsigned)settled << k;
+        *machine = (struct machine){ machine->weights, 0, MIN(machine->worst / 2, 0.3F), settled };
+    }
+    return waking;
+}
+
+static void train_machines(void *context, int index)
 {
     const struct problem *problem = context;
-    int first = problem->outputs * group / problem->groups, rows = problem->rows.count;
-    int count = problem->outputs * (group + 1) / problem->groups - first, busy = count;
-    struct machine *machines = xcalloc(count, sizeof *machines);
+    int first = problem->outputs * index / problem->groups, rows = problem->rows.count;
+    int count = problem->outputs * (index + 1) / problem->groups - first;
+    struct group group = { problem,
+                           first,
+                           count,
+                           .duals = xcalloc((size_t)rows * count, sizeof(float)),
+                           .row = zeros(problem->stride),
+                           .awake = xcalloc(rows, sizeof(uint16_t)),
+                           .busy = (uint16_t)((1U << count) - 1) };
     for (int k = 0; k < count; k++)
-        machines[k] = (struct machine){ problem->weights + (size_t)(first + k) * problem->stride,
-                                        xcalloc(rows, sizeof(float)), xcalloc(rows, 1),
-                                        .rest_beyond = INFINITY };
-    float *row = zeros(problem->stride);
-    for (int pass = 0; busy && pass < MOST_PASSES; pass++) {
-        int *order = random_order(rows, random_key(problem->settings->seed, pass)), wanted = 0;
-        for (int i = 0; i < rows; i++) {
-            bool rests = true;
-            for (int k = 0; k < count; k++)
-                rests &= machines[k].rests[order[i]];
-            order[wanted] = order[i];
-            wanted += !rests && row_cost(problem, order[i]) > 0;
-        }
-        for (int i = 0; i < wanted; i++) {
-            int own = problem->classes[order[i]] - problem->first_class - first;
-            load_row(row, problem, order[i], order[MIN(i + 1, wanted - 1)]);
-            for (int k = 0; k < count; k++)
-                if (!machines[k].rests[order[i]])
-                    improve_machine(&machines[k], problem, order[i], k == own ? 1 : -1, row);
-        }
-        for (int k = 0; k < count; k++)
-            if (!machines[k].done) {
-                end_pass(&machines[k], rows);
-                busy -= machines[k].done;
-            }
-        free(order);
+        group.machines[k] =
+            (struct machine){ problem->weights + (size_t)(first + k) * problem->stride,
+                              .rest_beyond = INFINITY };
+    for (unsigned pass = 0, waking = group.busy; group.busy && pass < MOST_PASSES; pass++) {
+        for (int i = 0; i < rows; i++)
+            group.awake[i] = (uint16_t)((group.awake[i] | waking) & group.busy);
+        visit_rows(&group, (int)pass);
+        waking = end_pass(&group);
     }
-    for (int k = 0; k < count; k++) {
-        free(machines[k].duals);
-        free(machines[k].rests);
-    }
-    free(machines);
-    buffer_free(row);
+    free(group.duals);
+    free(group.awake);
+    buffer_free(group.row);
 }
 
 void softmax(float *scores, int count)
@@ -166,7 +183,7 @@ static float best_step(const float *duals, const float *way, const float *scores
 static float improve_logistic(const struct problem *problem, int index, const float *row,
                               float *duals, float *scores)
 {
-    static const float NEGLIGIBLE = 1e-5F;
+    static const float NEGLIGIBLE = 1e-4F;
     int fixed = problem->first_class, count = problem->outputs + fixed;
     float *way = scores + count, cost = row_cost(problem, index), distance = 0;
     int own = problem->classes[index];
@@ -200,7 +217,7 @@ static float improve_logistic(const struct problem *problem, int index, const fl
 
 static void train_logistic(const struct problem *problem)
 {
-    static const double TOLERANCE = 0.002; /* root mean square, in probability */
+    static const double TOLERANCE = 0.01; /* root mean square, in probability */
     int rows = problem->rows.count, count = problem->outputs + problem->first_class;
     float *duals = xcalloc((size_t)rows * count, sizeof *duals);
     float *row = zeros(problem->stride), *scores = zeros(2 * (size_t)count);
@@ -265,7 +282,6 @@ struct linear_model linear_alloc(int outputs, int dimensions)
 static struct linear_model train(struct feature_rows rows, const int *classes, int outputs,
                                  const struct linear_settings *settings)
 {
-    enum { MOST_IN_A_GROUP = 16 };
     int dimensions = rows.dimensions, stride = round_up(dimensions + 1, MAX_LANES);
     struct problem problem = {
         rows,
