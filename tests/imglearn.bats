@@ -60,7 +60,7 @@ make_folders() {
     for stray in .DS_Store grün/.DS_Store grün/._a.jpg grün/Thumbs.db grün/notes.txt .cache/x.png; do
         echo litter >"photos/$stray"
     done
-    ln -s .. photos/grün/up
+    ln -s . photos/grün/again
     ppmmake rgb:d0/30/20 8 8 >red.ppm
     ppmmake rgb:20/c0/30 8 8 >green.ppm
 }
@@ -84,9 +84,9 @@ make_folders() {
 }
 
 @test "labels are text, as editors save it" {
-    (printf '\xef\xbb\xbf' && sed 's/across/007/; s/down/ T-shirt "x" /; s/aslant/猫/; s/$/\r/' train.txt &&
+    (printf '\xef\xbb\xbf' && sed 's/across/007/; s/down/ T-shirt, top /; s/aslant/猫/; s/$/\r/' train.txt &&
         printf '\r\n\r\n') | imglearn -q -m svm -l - train.pgm -o m
-    assert_equal "$(labels_of m test.pgm | sed 3q)" $'007\nT-shirt "x"\n猫'
+    assert_equal "$(labels_of m test.pgm | sed 3q)" $'007\nT-shirt, top\n猫'
     run -0 imgclassify -m m -f json test.pgm
     assert_line --index 0 --partial '"label":"007"'
 }
@@ -122,7 +122,7 @@ make_folders() {
 }
 
 @test "each per-pixel classifier labels an unseen picture" {
-    printf '%s\n' input 'conv outputs=16 size=3' relu 'conv size=1' >flat.net
+    printf '%s\n' input 'conv outputs=16 size=3' relu 'conv outputs=3 size=1' >flat.net
     imglearn -q shapes.ppm --masks maps.pgm -a flat.net --epochs 6 --rate 0.03 -o own
     assert_near "$(agreement truth.pgm <(imgclassify -m own -f pgm unseen.ppm))" 1 0.04
     for options in '-m svm' '-m logistic' '--network own --layer relu1' '--epochs 5'; do
