@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "image/samples.h"
+#include "io/number_lines.h"
 #include "stream/image_stream.h"
 
 #include <ctype.h>
@@ -132,7 +133,7 @@ static struct weights parse(const char *file, const char *text, const char *star
                              .semicolon_ends_row = !file || !is_semicolon_table(start) };
     while (*(parser.at = skip_blanks(parser.at))) {
         char next = *parser.at;
-        if (next == '#' || next == '%') {
+        if ((next == '#' && !is_spreadsheet_error(parser.at)) || next == '%') {
             parser.at += strcspn(parser.at, "\r\n");
         } else if (strchr("\r\n", next) && parser.brackets > 1) {
             parser.at++; /* JSON and NumPy spread a row over lines */

@@ -1,6 +1,6 @@
 #include "io/bezier_file.h"
 
-#include "io/decimal_commas.h"
+#include "io/number_lines.h"
 #include "io/input.h"
 #include "io/mesh_formats.h"
 
@@ -74,7 +74,7 @@ bezier_patch *bezier_read(const char *path, size_t *count)
     struct reader reader = { { in->name, in->path, text, text + size }, text };
     long number = 1;
     for (const char *line = text; *line; line += *line != 0, number++) {
-        refuse_decimal_commas(line, in->name, number);
+        check_number_line(line, in->name, number);
         line = skip_line(line);
         line += line[0] == '\r' && line[1] == '\n';
     }

@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/camera_json.h"
-#include "io/decimal_commas.h"
+#include "io/number_lines.h"
 #include "io/references.h"
 #include "math/matrix3.h"
 
@@ -191,7 +191,7 @@ static enum camera_format recognise(const char *text, const char *file)
         }
         if (fields <= 1)
             continue;
-        refuse_decimal_commas(line, file, line_number(text, line));
+        check_number_line(line, file, line_number(text, line));
         return fields == 22                                  ? CAMERAS_MIDDLEBURY
                : fields == 8                                 ? CAMERAS_TUM
                : fields == 4 || fields == 12 || fields == 13 ? CAMERAS_MATRICES
@@ -207,7 +207,8 @@ static void read_file(struct camera_set *set, const char *path, enum camera_form
                                                        matrices_read, tum_read, nerf_read };
     struct input *in = input_open(path);
     input_expect_text(in, "a camera file");
-    input_peek(in, SIZE_MAX);
+    if (!input_peek(in, SIZE_MAX))
+        fail_at(in->name, 0, "the input is empty: there is no camera");
     if (format == CAMERAS_UNKNOWN)
         format = recognise((const char *)input_bytes(in), in->name);
     if (format == CAMERAS_UNKNOWN)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "geometry/projection.h"
 #include "io/camera_formats.h"
-#include "io/decimal_commas.h"
+#include "io/number_lines.h"
 #include "io/user_text.h"
 #include "math/matrix3.h"
 #include "math/quaternion.h"
@@ -15,7 +15,7 @@ static bool next_fields(struct field_lines *lines, const char *separators)
     for (char *line; (line = input_line(lines->in));) {
         lines->number++;
         lines->fields.count = 0;
-        refuse_decimal_commas(line, lines->in->name, lines->number);
+        check_number_line(line, lines->in->name, lines->number);
         for (char *field; (field = strsep(&line, separators)) && *field != '#';)
             if (*field)
                 *LIST_ADD(lines->fields) = field;

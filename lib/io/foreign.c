@@ -48,6 +48,7 @@ static const struct signature signatures[] = {
     { 0, MAGIC("\xD0\xCF\x11\xE0"), "an Office file, such as .xls", "save it as CSV" },
     { 0, MAGIC("\xFF\xFE"), "UTF-16 text", ICONV },
     { 0, MAGIC("\xFE\xFF"), "UTF-16 text", ICONV },
+    { 0, MAGIC("```"), "Markdown", "delete the lines of backticks" },
     { 0, MAGIC("glTF"), "a glTF model", RENDER },
     { 0, MAGIC("Kaydara FBX"), "an FBX model", RENDER },
     { 0, MAGIC("version https://git-lfs"), "a Git LFS pointer", "fetch it with `git lfs pull`" },

@@ -266,7 +266,7 @@ void input_expect_text(struct input *in, const char *what)
     input_decode_text(in);
     size_t ready = input_peek(in, 1);
     bool is_binary = memchr(input_bytes(in), 0, ready);
-    if (is_binary || input_next(in) == '<')
+    if (is_binary || input_next(in) == '<' || input_starts_with(in, "```"))
         refuse_foreign(in->name, input_bytes(in), ready, what);
     if (is_binary)
         refuse_nul(in);

@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "geometry/homography.h"
-#include "io/decimal_commas.h"
+#include "io/number_lines.h"
 
 #include <string.h>
 
@@ -50,7 +50,7 @@ static void read_text(struct input *in, double *numbers)
     long line = 1;
     for (const char *at; (at = input_line(in)); line++) {
         int before = count;
-        refuse_decimal_commas(at, in->name, line);
+        check_number_line(at, in->name, line);
         while (*(at += strspn(at, separators)) && *at != '#') {
             double number;
             const char *end = scan_real(at, &number);

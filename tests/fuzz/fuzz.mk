@@ -1,5 +1,5 @@
 # `make fuzz` runs each target for FUZZ_SECONDS of processor time; FUZZ=images picks one. It needs
-# Clang and its runtime. `make lint` keeps the targets compiling.
+# `make setup SETUP=fuzz`. `make lint` keeps the targets compiling.
 FUZZ ?= images meshes tables formulas scenes cameras models
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
@@ -13,13 +13,13 @@ FUZZED_meshes = $(addprefix io/,mesh_file mesh_kinds mesh_records mesh_text mesh
 	mtl ply stl references) $(addprefix geometry/,mesh mesh_builder material polygon normals)
 FUZZED_formulas = math/formula math/formula_parse $(ISAS:%=math/formula.%) trace/path_expression
 FUZZED_tables = $(addprefix io/,table_reader table_groups json transform_json light_table \
-	spectrum_table box_set box_coco box_voc user_text decimal_commas bezier_file mesh_text) filter/weights draw/table_marks stream/row_index \
+	spectrum_table box_set box_coco box_voc user_text number_lines bezier_file mesh_text) filter/weights draw/table_marks stream/row_index \
 	learn/labels feature/feature_set feature/panorama recon/known_views color/names
 FUZZED_scenes = $(addprefix scene/,load fields track camera_rig scene shot light material layer \
 	environment pipeline_state read_inline_mesh read_layers read_lights read_materials \
 	read_objects read_shapes) io/json io/references color/names
 FUZZED_cameras = $(addprefix io/,camera_formats camera_json camera_list camera_colmap camera_nerf \
-	camera_text decimal_commas json) geometry/camera geometry/projection
+	camera_text number_lines json) geometry/camera geometry/projection
 FUZZED_models = io/safetensors $(addprefix net/,model resnet architecture net runner forward \
 	convolution tensor matrix)
 
@@ -51,7 +51,7 @@ $(foreach isa,$(ISAS),$(eval $(call FUZZ_ISA_RULE,$(isa))))
 
 define FUZZER_RULE
 $$(BUILD)/fuzz/$(1): $$(BUILD)/fuzz/tests/$(1).o $$(BUILD)/fuzz/tests/harness.o \
-		$$(call fuzzed_objects,$(1)) $$(BUILD)/libcore.a
+		$$(BUILD)/fuzz/tests/mutate_json.o $$(call fuzzed_objects,$(1)) $$(BUILD)/libcore.a
 	$$(FUZZ_CC) -pthread $$(FUZZ_FLAGS) -fsanitize=fuzzer $$(FUZZ_WRAPPED:%=-Wl,--wrap=%) \
 		-Wl,--gc-sections,--as-needed -o $$@ $$^ $$(shell pkg-config --libs $$(LIBRARIES)) \
 		-lembree$$(EMBREE) -lnetpbm -lm

@@ -36,9 +36,9 @@ static void run(const struct net *net)
 }
 
 /* A model stores the text that net_architecture gives, so that must read back. */
-static void read_architecture(const char *path)
+static void read_architecture(const char *given)
 {
-    struct net *net = net_read_architecture(path, (struct net_defaults){ 6, 7, 1, 3 });
+    struct net *net = net_parse(given, "given", (struct net_defaults){ 6, 7, 1, 3 });
     char *text = net_architecture(net);
     fuzz_forbid_refusal(true);
     struct net *again = net_parse(text, "stored", (struct net_defaults){ 0 });
@@ -84,7 +84,7 @@ static const char *add_length(const char *bytes, size_t size)
 void fuzz_target(const char *bytes, size_t size)
 {
     if (*bytes == 'A')
-        read_architecture(fuzz_file_or_pipe("input", bytes + 1, size - 1));
+        read_architecture(bytes + 1);
     else if (*bytes == 'H')
         read_model(add_length(bytes + 1, size - 1));
     else

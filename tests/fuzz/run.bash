@@ -12,9 +12,8 @@ source "$HERE/seeds.bash"
 
 # The words of a parser are the short strings in its source.
 dictionary() {
-    sed -n 's/^.*: \(lib\/[^ ]*\.c\).*/\1/p' "$BUILD"/fuzz/lib/*/*.d | sort -u |
-        grep -Ff <(strings "$BUILD/fuzz/$target" | grep -o 'lib/[a-z]*/[a-z_]*\.c$') |
-        (cd "$ROOT" && xargs grep -ohE '"[][A-Za-z0-9_#=<>.:+-]{2,24}"') | sort -u
+    strings "$BUILD/fuzz/$target" | grep -o 'lib/[a-z]*/[a-z_]*\.c$' | sort -u |
+        (cd "$ROOT" && xargs grep -sohE '"[][A-Za-z0-9_#=<>.:+-]{2,24}"' || true) | sort -u
     printf '"%s"\n' 2147483647 4294967296 1048576 65536 1e38 1e308 1e-320 -1 nan \
         '\x0a--8<--\x0a' '\xEF\xBB\xBF' '\xFF\xFE' '\x0d\x0a' '\xFF\xFF\xFF\x7F'
 }
@@ -30,7 +29,7 @@ status=0
 (
     ulimit -S -t "$seconds"
     export ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=8 UBSAN_OPTIONS=print_stacktrace=1
-    exec "$BUILD/fuzz/$target" -dict=../dictionary -artifact_prefix="$work/" -max_len=6000 \
+    exec "$BUILD/fuzz/$target" -dict=../dictionary -artifact_prefix="$work/" -max_len=6000 -len_control=100 \
         -malloc_limit_mb=256 -rss_limit_mb=1500 -timeout=0 -report_slow_units=1000000 \
         -print_final_stats=1 ../corpus
 ) >../log 2>&1 || status=$?

@@ -1,12 +1,23 @@
-#include "io/decimal_commas.h"
+#include "io/number_lines.h"
 
 #include "base/fail.h"
 #include "base/text.h"
 
 #include <string.h>
 
-void refuse_decimal_commas(const char *line, const char *file, long number)
+bool is_spreadsheet_error(const char *text)
 {
+    static const char *const errors[] = { "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!" };
+    for (int i = 0; *text == '#' && i < COUNT(errors); i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
+void check_number_line(const char *line, const char *file, long number)
+{
+    if (is_spreadsheet_error(line))
+        fail_at(file, number, "'%.*s' is not a number", (int)strcspn(line, " \t,;\r\n"), line);
     const char *first = NULL;
     size_t first_length = 0, words = 0;
     for (size_t length; !is_line_end(*(line += strspn(line, " \t;\""))) && *line != '#';
