@@ -82,7 +82,7 @@ int main(int argc, char **argv)
                    per_pixel ? ", or --draw" : "");
     (per_pixel ? classify_pixels : dense ? classify_windows : classify_pictures)(&run);
     sink_close(&run.sink);
-    picture_files_free(&run.files);
+    picture_files_finish(&run.files);
     model_free(model);
     return STATUS_DONE;
 }

@@ -151,8 +151,8 @@ int main(int argc, char **argv)
         fail_usage("a model is not for a terminal; give -o MODEL");
     (job.mask_count && !job.boxes_path ? learn_pixels : methods[method])(&job, out);
     output_commit(out);
-    picture_files_free(&files);
-    picture_files_free(&maps);
+    picture_files_finish(&files);
+    picture_files_finish(&maps);
     free(operands.words.items);
     return STATUS_DONE;
 }

@@ -61,7 +61,7 @@ static void add_path(const char *path, const char *label)
         bool in_subfolder = strchr(below + strspn(below, "/"), '/');
         add_file(file, !label && in_subfolder ? files.folders.items[i] : label);
     }
-    picture_files_free(&files);
+    picture_files_finish(&files);
 }
 
 static void add_object(const char *text)

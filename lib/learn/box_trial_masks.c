@@ -28,7 +28,7 @@ static void list_folder(struct maps *maps, const struct box_trial *trial)
             maps->files[image] = xprintf("%s", files.paths.items[i]);
     }
     box_pictures_free(pictures);
-    picture_files_free(&files);
+    picture_files_finish(&files);
 }
 
 static void open_maps(struct maps *maps, const struct box_trial *trial)

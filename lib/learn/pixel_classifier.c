@@ -2,7 +2,9 @@
 
 #include "base/fail.h"
 #include "base/threads.h"
+#include "image/channels.h"
 #include "learn/linear_file.h"
+#include "learn/pixel_scores.h"
 #include "segment/runs.h"
 
 struct pixel_classifier pixel_classifier_from_model(const struct model *model)
@@ -108,22 +110,32 @@ struct pixel_scores score_pixels(const struct pixel_classifier *classifier,
 static void score_band(const struct source *self, struct span rows)
 {
     const struct pixel_scores *scores = self->state;
+    const struct column_map *map = &scores->logits;
     const struct image_info *info = &self->info;
-    int classes = scores->logits.cells.channels;
+    int classes = map->cells.channels, last = map->cells.height - 1;
     float across = (float)scores->width / (float)info->width;
     float down = (float)scores->height / (float)info->height;
-    size_t bytes = (size_t)info->width * classes * sizeof(float);
-    float *spare = info->kind == KIND_LABELS ? scratch_alloc(bytes) : NULL;
+    size_t line = (size_t)map->cells.width * classes, stride = round_up(info->width, MAX_LANES);
+    struct score_row row = { .cells = map->cells.width,
+                             .classes = classes,
+                             .width = info->width,
+                             .left = (across / 2 - 0.5F - map->left) / map->stride,
+                             .step = across / map->stride,
+                             .blended = scratch_alloc(line * sizeof(float)),
+                             .planes = scratch_alloc(classes * stride * sizeof(float)),
+                             .stride = stride };
+    const float **planes = scratch_alloc(classes * sizeof *planes);
+    for (int k = 0; k < classes; k++)
+        planes[k] = row.planes + k * stride;
     for (int y = rows.begin; y < rows.end; y++) {
-        float *pixel = memset(spare ? (void *)spare : self->row[y], 0, bytes);
-        for (int x = 0; x < info->width; x++, pixel += classes) {
-            add_map_sample(pixel, &scores->logits, ((float)x + 0.5F) * across - 0.5F,
-                           ((float)y + 0.5F) * down - 0.5F);
-            if (spare)
-                put_label(self->row[y], x, best_class(pixel, classes), info->type);
-            else
-                softmax(pixel, classes);
-        }
+        float place = (((float)y + 0.5F) * down - 0.5F - map->top) / map->stride;
+        place = CLAMP(place, 0, (float)last);
+        row.above = map->cells.values + (size_t)place * line;
+        row.below = row.above + ((int)place < last ? line : 0);
+        row.lower = place - (float)(int)place;
+        ISA_PICK(enlarge_scores)(&row, info->kind == KIND_LABELS);
+        channel_runs()->join(self->row[y], planes, info->width, info->channels, info->type, 1,
+                             info->maxval);
     }
 }
 

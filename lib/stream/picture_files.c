@@ -11,8 +11,6 @@
 struct walk {
     struct picture_files files;
     bool alone, sorted_only;
-    const char *first_unreadable;
-    int unreadable;
 };
 
 /* The folders above, to notice a link that leads back to one. */
@@ -94,8 +92,8 @@ static void walk_folder(struct walk *walk, const char *folder, const char *name,
             continue;
         else if (exists && S_ISREG(entry.status.st_mode) && is_readable_image(path))
             add(walk, path, name);
-        else if (!walk->unreadable++)
-            walk->first_unreadable = path;
+        else if (!walk->files.unreadable++)
+            walk->files.first_unreadable = path;
     }
     free(entries);
 }
@@ -140,14 +138,14 @@ struct picture_files picture_files_list(const char *const *operands, int count, 
     }
     if (count && !walk.files.paths.count)
         fail_at(operands[0], 0, "not an image");
-    if (walk.unreadable)
-        warning("files that are not readable pictures are left out (%d), such as %s",
-                walk.unreadable, walk.first_unreadable);
     return walk.files;
 }
 
-void picture_files_free(struct picture_files *files)
+void picture_files_finish(struct picture_files *files)
 {
+    if (files->unreadable)
+        warning("files that are not readable pictures are left out (%d), such as %s",
+                files->unreadable, files->first_unreadable);
     for (size_t i = 0; i < files->texts.count; i++)
         free(files->texts.items[i]);
     free(files->texts.items);
