@@ -163,3 +163,16 @@ with_companion() {
     assert_equal "$(float_image 2 1 3 700 | imgconvert --kind labels -f pgm | samples)" '3 700'
     assert_refuses 1 'holds 0.5' imgconvert --kind labels <(float_image 2 1 3 0.5)
 }
+
+@test "a PNG of many bands, noisy and plain, is what libpng reads at any thread count" {
+    imgcalc --size 301x1100 'y < 500 ? 0.4 + 0.2 * random^9 : y < 800 ? random : 1, y / height, 0.5' \
+        -o bands.ppm
+    pamdepth 65535 bands.ppm | pamfunc -multiplier 0.9 >deep.ppm
+    for picture in bands.ppm deep.ppm; do
+        imgconvert -j 3 $picture -o bands.png
+        pngtopam bands.png | cmp - $picture
+        imgconvert -j 1 -f png $picture | cmp - bands.png
+    done
+    imggen checker --size 900x900 -o plain.png
+    (($(wc -c <plain.png) < 20000))
+}
