@@ -47,8 +47,11 @@ struct source *smooth_deriche(struct source *in, double sigma, enum edge edge)
 
 struct source *smooth_median(struct source *in, int radius, enum edge edge)
 {
-    struct sliding median = { .run = radius <= 2 ? ISA_PICK(median_network_band)
-                                                 : median_histogram_band,
+    enum sample_type type = in->info.alpha ? SAMPLE_FLOAT : in->info.type;
+    int widest_counted = type == SAMPLE_U8 ? 14 : type == SAMPLE_U16 ? 5 : 0;
+    struct sliding median = { .run = radius <= 2                ? ISA_PICK(median_network_band)
+                                     : radius <= widest_counted ? ISA_PICK(median_count_band)
+                                                                : median_histogram_band,
                               .window = { .radius = radius, .edge = edge } };
     if (radius == 0)
         return in;

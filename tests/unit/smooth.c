@@ -36,7 +36,7 @@ static double expected(const struct image *in, struct trial trial, int x, int y,
 {
     int radius = (int)(trial.width * (trial.method == BOX || trial.method == MEDIAN ? 1 : 5.5)),
         count = 0;
-    double sum = 0, total = 0, known[15 * 15];
+    double sum = 0, total = 0, known[19 * 19];
     for (int dy = -radius; dy <= radius; dy++) {
         for (int dx = -radius; dx <= radius; dx++) {
             double value = level_at(in, x + dx, y + dy, c, edge);
@@ -93,10 +93,11 @@ static void check_trial(const struct image *in, struct trial trial, enum edge ed
 int main(void)
 {
     static const struct trial trials[] = {
-        { GAUSS, 0.5, 1e-4 }, { GAUSS, 1, 2e-5 },   { GAUSS, 2, 2e-5 },    { GAUSS, 3, 2e-5 },
-        { GAUSS, 6.5, 4e-5 }, { GAUSS, 15, 4e-5 },  { BOX, 1, 1e-6 },      { BOX, 7, 1e-6 },
-        { BOX, 40, 3e-6 },    { DERICHE, 1, 4e-4 }, { DERICHE, 12, 4e-4 }, { MEDIAN, 1, 0 },
-        { MEDIAN, 2, 0 },     { MEDIAN, 3, 0 },     { MEDIAN, 7, 0 },      { BILATERAL, 1, 1e-5 },
+        { GAUSS, 0.5, 1e-4 },   { GAUSS, 1, 2e-5 },   { GAUSS, 2, 2e-5 },    { GAUSS, 3, 2e-5 },
+        { GAUSS, 6.5, 4e-5 },   { GAUSS, 15, 4e-5 },  { BOX, 1, 1e-6 },      { BOX, 7, 1e-6 },
+        { BOX, 40, 3e-6 },      { DERICHE, 1, 4e-4 }, { DERICHE, 12, 4e-4 }, { MEDIAN, 1, 0 },
+        { MEDIAN, 2, 0 },       { MEDIAN, 3, 0 },     { MEDIAN, 7, 0 },      { MEDIAN, 9, 0 },
+        { BILATERAL, 1, 1e-5 },
     };
     static const int shapes[][3] = { { 1, 1, 3 },    { 1, 37, 1 },   { 35, 2, 2 },
                                      { 45, 150, 1 }, { 720, 35, 3 }, { 23, 19, 5 } };
