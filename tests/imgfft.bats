@@ -96,7 +96,7 @@ peaks() {
 }
 
 @test "a wave is found at lengths of every mix of factors" {
-    for length in 8 18 25 30 49 360 1000; do
+    for length in 8 17 18 25 30 49 202 360 1000; do
         draw_gray $length 1 "int(128.5 + 102 * cos(6.283185307 * 3 * x / $length))" >row.pgm
         pamflip -xy row.pgm >column.pgm
         for name in row.pgm column.pgm; do

@@ -5,6 +5,15 @@
 
 const char *const filter_shape_names[] = { "butterworth", "gaussian", "ideal", NULL };
 
+/* FFTW has vector code for the primes up to 13. */
+static bool has_large_factor(int length)
+{
+    for (int factor = 2; factor <= 13; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length > 1;
+}
+
 /* Makhoul (1980): with the even samples first and the odd ones backwards after them, an FFT of the
  * same length gives the cosine transform, but for a turn of each value. */
 static struct line_transform plan_line(int length, bool cosines, enum fft_direction direction,
@@ -29,8 +38,9 @@ static struct line_transform plan_line(int length, bool cosines, enum fft_direct
         mixes[k][2] = (float)(gain * creal(other));
         mixes[k][3] = (float)(gain * cimag(other));
     }
-    const struct fft *fft = quick ? NULL : fft_of_lines(length, STRIP / 2, direction);
-    return (struct line_transform){ length, quick, fft, places, (const float(*)[4])mixes };
+    const struct strip_chirp *chirp = has_large_factor(length) ? strip_chirp_of(length) : NULL;
+    const struct fft *fft = quick || chirp ? NULL : fft_of_lines(length, STRIP / 2, direction);
+    return (struct line_transform){ length, quick, fft, chirp, places, (const float(*)[4])mixes };
 }
 
 static struct planes *new_planes(const struct image_info *info, bool cosines, const double gain[2])

@@ -6,15 +6,16 @@
 
 #include "base/isa.h"
 #include "filter/fourier.h"
-#include "math/strip_fft.h"
+#include "math/strip_chirp.h"
 
 /* The FFT's value k, times the first complex number, plus its value -k times the second, is the
  * real transform's value k. The inverse mixes in the same way before its FFT. */
 struct line_transform {
     int length;
     const struct strip_fft *quick;
-    const struct fft *fft; /* for a length that has no quick one */
-    const int *places;     /* of the samples, in the FFT's order */
+    const struct fft *fft;           /* for other lengths with small factors */
+    const struct strip_chirp *chirp; /* for the rest */
+    const int *places;               /* of the samples, in the FFT's order */
     const float (*mixes)[4];
 };
 

@@ -36,22 +36,36 @@ static void mix_mirrored(strip *out, strip *in, const struct line_transform *lin
     }
 }
 
+/* Room for a transform that does not work in place. */
+static strip *new_spare(const struct line_transform *line)
+{
+    return new_lines(line->chirp ? line->chirp->fft->length : line->length);
+}
+
 static void run_forward(strip *lines, strip *spare, const struct line_transform *line)
 {
-    if (line->quick)
+    if (line->quick) {
         PER_ISA(strip_fft_from_scrambled)(line->quick, *lines, STRIP, FFT_FORWARD);
-    else
+    } else if (line->chirp) {
+        memcpy(spare, lines, line->length * sizeof *lines);
+        PER_ISA(strip_chirp_run)(line->chirp, *spare, FFT_FORWARD);
+    } else {
         fft_run(line->fft, *spare, *lines);
+    }
     mix_mirrored(lines, line->quick ? lines : spare, line);
 }
 
 static void run_inverse(strip *lines, strip *spare, const struct line_transform *line)
 {
     mix_mirrored(line->quick ? lines : spare, lines, line);
-    if (line->quick)
+    if (line->quick) {
         PER_ISA(strip_fft_to_scrambled)(line->quick, *lines, STRIP, FFT_INVERSE);
-    else
+    } else if (line->chirp) {
+        PER_ISA(strip_chirp_run)(line->chirp, *spare, FFT_INVERSE);
+        memcpy(lines, spare, line->length * sizeof *lines);
+    } else {
         fft_run(line->fft, *lines, *spare);
+    }
 }
 
 /* STRIP rows to lines and back. NULL `places` keep the order. */
@@ -96,7 +110,7 @@ static void rows_forward(const struct source *self, struct span rows)
     const struct planes *planes = self->state;
     const struct image_info *info = &planes->info;
     size_t width = info->width;
-    strip *lines = new_lines(info->width), *spare = new_lines(info->width);
+    strip *lines = new_lines(info->width), *spare = new_spare(planes->forward);
     for (int c = 0; c < info->channels; c++) {
         for (int y = rows.begin; y < rows.begin + STRIP; y++) {
             float *row = plane_row(planes, c, y);
@@ -180,7 +194,7 @@ static void columns(const struct source *self, struct span span)
     int height = planes->info.height;
     const int *places = planes->forward[1].places;
     size_t stride = planes->stride;
-    strip *lines = new_lines(height), *spare = new_lines(height);
+    strip *lines = new_lines(height), *spare = new_spare(&planes->forward[1]);
     for (int c = 0; c < planes->info.channels; c++) {
         for (int x = span.begin; x < span.end; x += STRIP) {
             float *top = plane_row(planes, c, 0) + x;
@@ -207,7 +221,7 @@ static void rows_inverse(const struct source *self, struct span rows)
     const struct planes *planes = self->input->state;
     const struct image_info *info = &self->info;
     size_t channels = info->channels;
-    strip *lines = new_lines(info->width), *spare = new_lines(info->width);
+    strip *lines = new_lines(info->width), *spare = new_spare(planes->forward);
     for (int c = 0; c < info->channels; c++) {
         float *first = plane_row(planes, c, rows.begin);
         rows_to_lines(lines, first, planes->stride, info->width, NULL);
