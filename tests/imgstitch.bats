@@ -76,3 +76,12 @@ cut_three() {
     assert_equal "$(imgstitch -t apart -b none dot.pgm dot.pgm | samples)" '255 255 0 0 255 255'
     assert_equal "$(imgstitch -t apart <(float_image 1 1 -7) <(float_image 1 1 9) | floats 3)" '-7 Inf 9'
 }
+
+@test "many parts out of order find their neighbours" {
+    scenery 1810 80 >whole.pgm
+    for i in {0..34}; do
+        pamcut -left $((i * 13 % 35 * 50)) -width 110 whole.pgm
+    done | imgstitch --projection planar --save-transforms places.json -o out.pgm
+    refute grep -q unused places.json
+    assert_near "$(pamfile -size out.pgm | cut -d' ' -f1)" 1810 120
+}

@@ -2,6 +2,7 @@
 
 #include "math/dense.h"
 #include "math/matrix3.h"
+#include "math/polynomial.h"
 
 const char *const model_names[] = { "homography",  "translation", "similarity", "affine",
                                     "fundamental", "essential",   NULL };
@@ -60,6 +61,28 @@ static void blend(double m[3][3], const double basis[2][9], double share)
         m[k / 3][k % 3] = basis[0][k] + share * basis[1][k];
 }
 
+/* Points in front of both cameras all lie on the same side of the epipole along their lines, as
+ * Chum, Werner and Matas (2004) show. Most wrong samples fail this, and need not be scored. */
+static bool is_oriented(const double m[3][3], const struct point_pair *p)
+{
+    double columns[3][3], epipole[3], other[3];
+    transpose3x3(columns, m);
+    cross3(epipole, columns[0], columns[1]);
+    for (int i = 0; i < 2; i++) {
+        cross3(other, columns[i], columns[2]);
+        if (dot3(other, other) > dot3(epipole, epipole))
+            memcpy(epipole, other, sizeof other);
+    }
+    int positive = 0;
+    for (int i = 0; i < 7; i++) {
+        double line[3], joining[3];
+        apply3x3(line, m, (double[]){ p[i].x1, p[i].y1, 1 });
+        cross3(joining, epipole, (double[]){ p[i].x2, p[i].y2, 1 });
+        positive += dot3(line, joining) > 0;
+    }
+    return positive % 7 == 0;
+}
+
 /* Seven pairs leave a line of matrices, along which the determinant is a cubic. */
 static int solve_fundamental(struct model *solutions, const struct point_pair *p)
 {
@@ -77,10 +100,12 @@ static int solve_fundamental(struct model *solutions, const struct point_pair *p
     }
     double square = (at[0] + at[2]) / 2 - at[1], odd = (at[2] - at[0]) / 2;
     double cube = (at[3] - at[1] - 4 * square - 2 * odd) / 6;
-    int count = polynomial_roots(roots, (double[]){ at[1], odd - cube, square, cube }, 3);
-    for (int i = 0; i < count; i++) {
-        solutions[i].kind = MODEL_FUNDAMENTAL;
-        blend(solutions[i].m, basis, roots[i]);
+    int found = polynomial_roots(roots, (double[]){ at[1], odd - cube, square, cube }, 3),
+        count = 0;
+    for (int i = 0; i < found; i++) {
+        solutions[count].kind = MODEL_FUNDAMENTAL;
+        blend(solutions[count].m, basis, roots[i]);
+        count += is_oriented(solutions[count].m, p);
     }
     return count;
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { FEW_POINTS = 1000 };
+
 static int clearest_first(const void *first, const void *second)
 {
     const struct match *a = first, *b = second;
@@ -74,7 +76,13 @@ struct matches match_features(const struct feature_set *first, const struct feat
     if (!first->count || !second->count)
         return (struct matches){ 0 };
     struct packed_descriptors packed[2];
-    pack_descriptors(packed, first, second);
+    if (!settings->exact && MIN(first->count, second->count) > FEW_POINTS &&
+        can_pack_coarsely(first) && can_pack_coarsely(second)) {
+        packed[0] = pack_coarsely(first);
+        packed[1] = pack_coarsely(second);
+    } else {
+        pack_descriptors(packed, first, second);
+    }
     struct matches matches = match_packed(packed, settings);
     for (struct match *match = matches.items; match < matches.items + matches.count; match++)
         match->distance =

@@ -6,7 +6,7 @@
 struct match_settings {
     double ratio; /* the most that the nearest's distance may be of the second's; 1 allows all */
     bool one_way; /* otherwise each must be the other's nearest */
-    bool exact;   /* see find_nearest */
+    bool exact;   /* see find_nearest; otherwise large sets are also packed coarsely */
 };
 
 #define MATCH_DEFAULTS \

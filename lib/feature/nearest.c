@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/threads.h"
+#include "image/samples.h"
 
 #include <math.h>
 
@@ -81,6 +82,39 @@ struct packed_descriptors pack_bytes(const uint8_t *bytes, size_t count, int len
             out[k] = in[k];
             norm += out[k] * out[k];
         }
+        packed.half_norms[i] = norm / 2;
+    }
+    return packed;
+}
+
+bool can_pack_coarsely(const struct feature_set *set)
+{
+    bool fits = set->length % 4 == 0 && set->length <= 128;
+    for (size_t i = 0; fits && i < set->count; i++) {
+        const float *values = feature_descriptor(set, i);
+        int norm = 0, misfits = 0;
+        for (int k = 0; k < set->length; k++) {
+            int whole = values[k] >= 0 && values[k] <= UINT8_MAX ? (int)values[k] : 0;
+            misfits += (float)whole != values[k];
+            norm += whole * whole;
+        }
+        fits = !misfits && norm <= 528 * 528 && (norm >= 400 * 400 || !norm);
+    }
+    return fits;
+}
+
+struct packed_descriptors pack_coarsely(const struct feature_set *set)
+{
+    struct packed_descriptors packed = { xmalloc(set->count * set->length),
+                                         xmalloc(set->count * sizeof(int32_t)), set->count,
+                                         set->length / 4, true };
+    for (size_t i = 0; i < set->count; i++) {
+        uint8_t *bytes = (uint8_t *)packed.values + i * set->length;
+        samples()->from_floats(bytes, feature_descriptor(set, i), set->length, SAMPLE_U8, 1 / 3.0F,
+                               INT8_MAX);
+        int32_t norm = 0;
+        for (int k = 0; k < set->length; k++)
+            norm += bytes[k] * bytes[k];
         packed.half_norms[i] = norm / 2;
     }
     return packed;

@@ -19,7 +19,18 @@ void pack_descriptors(struct packed_descriptors packed[2], const struct feature_
                       const struct feature_set *second);
 /* From descriptors of an even length that are bytes. */
 struct packed_descriptors pack_bytes(const uint8_t *bytes, size_t count, int length);
+
+/* Whether the descriptors are like SIFT's, which lose next to nothing at a third of their size. */
+bool can_pack_coarsely(const struct feature_set *set);
+/* As `bytes`, at a third of their size. */
+struct packed_descriptors pack_coarsely(const struct feature_set *set);
 void packed_descriptors_free(struct packed_descriptors *packed);
+
+static inline struct packed_descriptors packed_first(struct packed_descriptors packed, size_t most)
+{
+    packed.count = MIN(packed.count, most);
+    return packed;
+}
 
 /* Some of the descriptors, by index. */
 struct selection {

@@ -1,16 +1,21 @@
 #include "feature/overlaps.h"
 
+#include "base/threads.h"
 #include "feature/match.h"
 #include "feature/sift.h"
+#include "feature/sift_descriptor.h"
+#include "feature/vocabulary.h"
 #include "filter/resize.h"
 #include "math/matrix3.h"
+#include "math/ranking.h"
 
 enum { WORKING_PIXELS = 1200000, FINE_PIXELS = 320000, MOST_POINTS = 3000, GLANCE_POINTS = 700 };
-enum { PARTNERS = 6, LEAST_INLIERS = 8 };
+enum { PARTNERS = 6, GLANCES = 16, MOST_TRIES = 24, LEAST_INLIERS = 8 };
 
 struct view {
     struct feature_set set; /* in the photo's own pixels */
-    double reduction;       /* how much coarser than those its points are */
+    struct packed_descriptors packed;
+    double reduction; /* how much coarser than those its points are */
     int tries;
 };
 
@@ -29,6 +34,9 @@ static struct view look_at(const struct image *photo)
     settings.coarse = pixels > FINE_PIXELS;
     struct view view = { .set = find_sift(picture, &settings), .reduction = shrink };
     frame_end();
+    view.packed = pack_coarsely(&view.set);
+    free(view.set.descriptors);
+    view.set.descriptors = NULL;
     for (struct feature *p = view.set.points; p && p < view.set.points + view.set.count; p++) {
         p->x = (float)((p->x + 0.5) * info->width / width - 0.5);
         p->y = (float)((p->y + 0.5) * info->height / height - 0.5);
@@ -36,12 +44,13 @@ static struct view look_at(const struct image *photo)
     return view;
 }
 
-static struct matches match_strongest(struct feature_set first, struct feature_set second,
-                                      size_t most)
+static struct matches match_strongest(const struct view *a, const struct view *b, size_t most)
 {
-    first.count = MIN(first.count, most);
-    second.count = MIN(second.count, most);
-    return match_features(&first, &second, &(struct match_settings)MATCH_DEFAULTS);
+    if (!a->packed.count || !b->packed.count)
+        return (struct matches){ 0 };
+    struct packed_descriptors both[2] = { packed_first(a->packed, most),
+                                          packed_first(b->packed, most) };
+    return match_packed(both, &(struct match_settings)MATCH_DEFAULTS);
 }
 
 static void join_groups(int *groups, int count, int a, int b)
@@ -63,7 +72,7 @@ static void keep_some_inliers(struct overlap *overlap, const struct point_pair *
 static bool try_pair(struct overlaps *overlaps, const struct view *views, int a, int b,
                      uint64_t seed)
 {
-    struct matches matches = match_strongest(views[a].set, views[b].set, MOST_POINTS);
+    struct matches matches = match_strongest(&views[a], &views[b], MOST_POINTS);
     struct point_pair *pairs = xmalloc(matches.count * sizeof *pairs);
     bool *agrees = xmalloc(matches.count);
     for (size_t i = 0; i < matches.count; i++) {
@@ -96,7 +105,8 @@ static bool try_pair(struct overlaps *overlaps, const struct view *views, int a,
 
 struct candidate {
     int a, b;
-    long promise;
+    bool glanced;
+    float promise; /* the matches at a glance, plus a likeness below 1 */
 };
 
 static int likeliest_first(const void *first, const void *second)
@@ -107,37 +117,100 @@ static int likeliest_first(const void *first, const void *second)
     return p->a != q->a ? p->a - q->a : p->b - q->b;
 }
 
-/* A glance at the strongest points ranks the pairs. A pair is then matched in full while either
- * photo has had few partners, or if it could join two groups. */
+static size_t pair_place(int a, int b)
+{
+    return (size_t)MAX(a, b) * (MAX(a, b) - 1) / 2 + MIN(a, b);
+}
+
+/* Of many photos, each is worth a glance only beside those that share most visual words. */
+static void shortlist(struct candidate *candidates, const struct view *views, int count,
+                      uint64_t seed)
+{
+    uint8_t *bytes = xmalloc((size_t)count * GLANCE_POINTS * SIFT_LENGTH);
+    int *owners = xmalloc((size_t)count * GLANCE_POINTS * sizeof *owners), best[GLANCES];
+    size_t total = 0;
+    for (int i = 0; i < count; i++) {
+        size_t some = MIN(views[i].packed.count, GLANCE_POINTS);
+        memcpy(bytes + total * SIFT_LENGTH, views[i].packed.values, some * SIFT_LENGTH);
+        while (some--)
+            owners[total++] = i;
+    }
+    struct packed_descriptors all = pack_bytes(bytes, total, SIFT_LENGTH);
+    struct vocabulary vocabulary = vocabulary_learn(&all, owners, count, seed);
+    float *likeness = xmalloc(count * sizeof *likeness);
+    for (int b = 0; b < count; b++) {
+        vocabulary_likeness(likeness, &vocabulary, b);
+        for (int a = 0; a < b; a++)
+            candidates[pair_place(a, b)].promise = likeness[a];
+        for (int i = highest_scores(best, GLANCES, likeness, count); i-- > 0;)
+            candidates[pair_place(best[i], b)].glanced = true;
+    }
+    vocabulary_free(&vocabulary);
+    packed_descriptors_free(&all);
+    free(likeness);
+    free(owners);
+    free(bytes);
+}
+
+struct glancing {
+    struct candidate *candidates;
+    const struct view *views;
+};
+
+static void glance_at(void *context, size_t begin, size_t end)
+{
+    const struct glancing *job = context;
+    for (struct candidate *pair = job->candidates + begin; pair < job->candidates + end; pair++)
+        if (pair->glanced) {
+            struct matches found =
+                match_strongest(&job->views[pair->a], &job->views[pair->b], GLANCE_POINTS);
+            pair->promise += (float)found.count;
+            free(found.items);
+        }
+}
+
+/* Every pair, ranked by a glance at the strongest points. */
+static struct candidate *ranked_pairs(const struct view *views, int count, uint64_t seed)
+{
+    size_t total = pair_place(0, count);
+    struct candidate *candidates = xmalloc(total * sizeof *candidates);
+    bool many = count > 2 * GLANCES;
+    for (int b = 0; b < count; b++)
+        for (int a = 0; a < b; a++)
+            candidates[pair_place(a, b)] =
+                (struct candidate){ a, b, .glanced = count > PARTNERS + 1 && !many };
+    if (many)
+        shortlist(candidates, views, count, seed);
+    parallel_ranges(total, GLANCES, glance_at, &(struct glancing){ candidates, views });
+    qsort(candidates, total, sizeof *candidates, likeliest_first);
+    return candidates;
+}
+
+/* A pair is matched in full while either photo has had few partners, or for longer if it could
+ * join two groups. */
 struct overlaps find_overlaps(const struct image *photos, int count, uint64_t seed)
 {
     struct overlaps overlaps = { .groups = xmalloc(count * sizeof(int)) };
     struct view *views = xmalloc(count * sizeof *views);
-    struct candidate *candidates = xmalloc((size_t)count * count * sizeof *candidates);
-    size_t total = 0;
-    for (int b = 0; b < count; b++) {
-        views[b] = look_at(&photos[b]);
-        overlaps.groups[b] = b;
-        for (int a = 0; a < b; a++) {
-            struct matches glance = match_strongest(views[a].set, views[b].set,
-                                                    count > PARTNERS + 1 ? GLANCE_POINTS : 0);
-            candidates[total++] = (struct candidate){ a, b, (long)glance.count };
-            free(glance.items);
-        }
+    for (int i = 0; i < count; i++) {
+        views[i] = look_at(&photos[i]);
+        overlaps.groups[i] = i;
     }
-    qsort(candidates, total, sizeof *candidates, likeliest_first);
-    for (size_t i = 0; i < total; i++) {
+    struct candidate *candidates = ranked_pairs(views, count, seed);
+    for (size_t i = 0; i < pair_place(0, count); i++) {
         int a = candidates[i].a, b = candidates[i].b;
-        if (MIN(views[a].tries, views[b].tries) >= PARTNERS &&
-            overlaps.groups[a] == overlaps.groups[b])
+        if (MIN(views[a].tries, views[b].tries) >=
+            (overlaps.groups[a] == overlaps.groups[b] ? PARTNERS : MOST_TRIES))
             continue;
         views[a].tries++;
         views[b].tries++;
         if (try_pair(&overlaps, views, a, b, seed))
             join_groups(overlaps.groups, count, a, b);
     }
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         feature_set_free(&views[i].set);
+        packed_descriptors_free(&views[i].packed);
+    }
     free(views);
     free(candidates);
     return overlaps;

@@ -18,6 +18,18 @@ static void saddle_row(float *restrict out, const struct gray_plane *plane, int 
     }
 }
 
+/* Of two equal neighbours the first counts. */
+static void mark_peaks(uint8_t *restrict peaks, const float *above, const float *row,
+                       const float *below, int count, float least)
+{
+    for (int x = 0; x < count; x++) {
+        float own = row[x];
+        peaks[x] = (own > least) & (own > row[x - 1]) & (own >= row[x + 1]) & (own > above[x - 1]) &
+                   (own > above[x]) & (own > above[x + 1]) & (own >= below[x - 1]) &
+                   (own >= below[x]) & (own >= below[x + 1]);
+    }
+}
+
 /* A Newton step to where the slope is zero; then opposite points of a ring must look alike. */
 static bool examine(struct saddle *saddle, const struct gray_plane *plane, int x, int y)
 {
@@ -62,24 +74,25 @@ saddle_list find_saddles(const struct gray_plane *plane)
     saddle_list found = { 0 };
     size_t width = plane->width;
     float *rows = xcalloc(3 * width, sizeof *rows), strongest = 0;
+    uint8_t *peaks = xmalloc(width);
     for (int y = BORDER - 1; y <= plane->height - BORDER; y++) {
         float *below = rows + y % 3 * width;
         const float *row = rows + (y + 2) % 3 * width, *above = rows + (y + 1) % 3 * width;
         saddle_row(below, plane, y);
-        for (int x = BORDER; y > BORDER && x < plane->width - BORDER; x++) {
-            float own = row[x];
+        int count = y > BORDER ? MAX(plane->width - 2 * BORDER, 0) : 0;
+        mark_peaks(peaks, above + BORDER, row + BORDER, below + BORDER, count,
+                   0.3F * FAINTEST * FAINTEST * strongest);
+        for (const uint8_t *at = peaks; (at = memchr(at, true, peaks + count - at)); at++) {
+            int x = BORDER + (int)(at - peaks);
             struct saddle saddle;
-            if (own > 0.3F * FAINTEST * FAINTEST * strongest &&
-                (own > row[x - 1]) & (own >= row[x + 1]) & (own > above[x - 1]) & (own > above[x]) &
-                    (own > above[x + 1]) & (own >= below[x - 1]) & (own >= below[x]) &
-                    (own >= below[x + 1]) &&
-                examine(&saddle, plane, x, y - 1)) {
+            if (examine(&saddle, plane, x, y - 1)) {
                 *LIST_ADD(found) = saddle;
-                strongest = MAX(strongest, own);
+                strongest = MAX(strongest, row[x]);
             }
         }
     }
     free(rows);
+    free(peaks);
     if (found.count)
         qsort(found.items, found.count, sizeof *found.items, by_contrast);
     found.count = MIN(found.count, MOST_SADDLES);

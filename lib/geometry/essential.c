@@ -4,62 +4,58 @@
 
 #include "math/dense.h"
 #include "math/matrix3.h"
+#include "math/polynomial.h"
 
-enum { TERMS = 20, EQUATIONS = 10 };
+enum { TERMS = 20, QUADRATIC_TERMS = 10, EQUATIONS = 10 };
 
-/* The coefficient of x^i y^j z^k is at the octal index ijk, so products add indices. */
-struct cubic {
-    double at[0301];
+/* The first ten terms are eliminated; the last six of those come in pairs that differ by a factor
+ * z: xxx yyy xxy xyy xxz xx yyz yy xyz xy, x xz xzz y yz yzz 1 z zz zzz. Linear terms are x y z 1,
+ * and quadratic ones xx xy xz x yy yz y zz z 1. */
+static const int quadratic_of[4][4] = {
+    { 0, 1, 2, 3 }, { 1, 4, 5, 6 }, { 2, 5, 7, 8 }, { 3, 6, 8, 9 }
 };
-static const int linear_terms[] = { 0100, 010, 01, 0 };
-static const int quadratic_terms[] = { 0200, 0110, 0101, 020, 011, 02, 0100, 010, 01, 0 };
-/* The first ten are eliminated; the last six of those come in pairs that differ by a factor z. */
-static const int cubic_terms[TERMS] = { 0300, 030,  0210, 0120, 0201, 0200, 021, 020, 0111, 0110,
-                                        0100, 0101, 0102, 010,  011,  012,  0,   01,  02,   03 };
+static const int cubic_of[QUADRATIC_TERMS][4] = {
+    { 0, 2, 4, 5 },   { 2, 3, 8, 9 },   { 4, 8, 12, 11 },   { 5, 9, 11, 10 },   { 3, 1, 6, 7 },
+    { 8, 6, 15, 14 }, { 9, 7, 14, 13 }, { 12, 15, 19, 18 }, { 11, 14, 18, 17 }, { 10, 13, 17, 16 }
+};
 
-static void add_linear_product(struct cubic *sum, double factor, const double a[4],
+static void add_linear_product(double *restrict sum, double factor, const double a[4],
                                const double b[4])
 {
-    for (int i = 0; i < 4; i++)
-        for (int j = 0; j < 4; j++)
-            sum->at[linear_terms[i] + linear_terms[j]] += factor * a[i] * b[j];
+    UNROLLED_FOR (int i = 0; i < 16; i++)
+        sum[quadratic_of[i / 4][i % 4]] += factor * a[i / 4] * b[i % 4];
 }
 
-static void add_quadratic_product(struct cubic *sum, const struct cubic *a, const double b[4])
+static void add_quadratic_product(double *restrict sum, const double a[QUADRATIC_TERMS],
+                                  const double b[4])
 {
-    for (int i = 0; i < COUNT(quadratic_terms); i++)
-        for (int j = 0; j < 4; j++)
-            sum->at[quadratic_terms[i] + linear_terms[j]] += a->at[quadratic_terms[i]] * b[j];
-}
-
-static void put_equation(double row[TERMS], const struct cubic *equation)
-{
-    for (int k = 0; k < TERMS; k++)
-        row[k] = equation->at[cubic_terms[k]];
+    UNROLLED_FOR (int i = 0; i < QUADRATIC_TERMS; i++)
+        UNROLLED_FOR (int j = 0; j < 4; j++)
+            sum[cubic_of[i][j]] += a[i] * b[j];
 }
 
 /* det E = 0, and (E E' - trace(E E') / 2) E = 0. */
 static void constrain(double rows[EQUATIONS][TERMS], const double e[3][3][4])
 {
-    struct cubic determinant = { 0 };
+    double gram[3][3][QUADRATIC_TERMS] = { 0 }; /* its lower triangle */
+    memset(rows, 0, EQUATIONS * sizeof *rows);
     for (int i = 0; i < 3; i++) {
-        struct cubic minor = { 0 }, gram[3] = { 0 };
-        add_linear_product(&minor, 1, e[1][(i + 1) % 3], e[2][(i + 2) % 3]);
-        add_linear_product(&minor, -1, e[1][(i + 2) % 3], e[2][(i + 1) % 3]);
-        add_quadratic_product(&determinant, &minor, e[0][i]);
-        for (int j = 0; j < 3; j++)
-            for (int k = 0; k < 3; k++) {
-                add_linear_product(&gram[j], 1, e[i][k], e[j][k]);
-                add_linear_product(&gram[i], -0.5, e[j][k], e[j][k]);
-            }
-        for (int j = 0; j < 3; j++) {
-            struct cubic entry = { 0 };
+        double minor[QUADRATIC_TERMS] = { 0 };
+        add_linear_product(minor, 1, e[1][(i + 1) % 3], e[2][(i + 2) % 3]);
+        add_linear_product(minor, -1, e[1][(i + 2) % 3], e[2][(i + 1) % 3]);
+        add_quadratic_product(rows[9], minor, e[0][i]);
+        for (int j = 0; j <= i; j++)
             for (int k = 0; k < 3; k++)
-                add_quadratic_product(&entry, &gram[k], e[k][j]);
-            put_equation(rows[3 * i + j], &entry);
-        }
+                add_linear_product(gram[i][j], 1, e[i][k], e[j][k]);
     }
-    put_equation(rows[9], &determinant);
+    for (int term = 0; term < QUADRATIC_TERMS; term++) {
+        double trace = gram[0][0][term] + gram[1][1][term] + gram[2][2][term];
+        for (int i = 0; i < 3; i++)
+            gram[i][i][term] -= trace / 2;
+    }
+    for (int i = 0; i < 9; i++)
+        for (int k = 0; k < 3; k++)
+            add_quadratic_product(rows[i], gram[MAX(i / 3, k)][MIN(i / 3, k)], e[k][i % 3]);
 }
 
 /* Three equations in (x, y, 1) whose coefficients are polynomials in z, of degree 4 at most. */
@@ -79,11 +75,13 @@ static int singular_places(double *roots, const double h[3][3][5])
     double determinant[13] = { 0 };
     for (int c = 0; c < 3; c++) {
         int p = (c + 1) % 3, q = (c + 2) % 3;
+        double minor[9] = { 0 };
         for (int i = 0; i < 5; i++)
             for (int j = 0; j < 5; j++)
-                for (int k = 0; k < 5; k++)
-                    determinant[i + j + k] +=
-                        h[0][c][k] * (h[1][p][i] * h[2][q][j] - h[1][q][i] * h[2][p][j]);
+                minor[i + j] += h[1][p][i] * h[2][q][j] - h[1][q][i] * h[2][p][j];
+        for (int i = 0; i < 9; i++)
+            for (int k = 0; k < 5; k++)
+                determinant[i + k] += minor[i] * h[0][c][k];
     }
     return polynomial_roots(roots, determinant, 10);
 }
@@ -137,16 +135,30 @@ int essential_from_five(double solutions[MAX_ESSENTIAL_SOLUTIONS][3][3], const d
     return count;
 }
 
+/* For E = [t]x R and a unit t, E's cofactors are t t' R, and [t]x E is (t t' - 1) R. */
 void essential_poses(struct pose poses[4], const double e[3][3])
 {
-    double u[3][3], s[3], v[3][3], back[3][3];
-    svd3x3(u, s, v, e);
-    transpose3x3(back, v);
-    for (int i = 0; i < 4; i++) {
-        double way = i < 2 ? 1 : -1;
-        chain3x3(poses[i].R, u, (double[3][3]){ { 0, -way, 0 }, { way, 0, 0 }, { 0, 0, 1 } }, back);
+    double cofactors[3][3], columns[3][3], cross[3][3], turned[3][3], *t = columns[0];
+    double size = norm3x3(e) * M_SQRT1_2;
+    for (int i = 0; i < 3; i++)
+        cross3(cofactors[i], e[(i + 1) % 3], e[(i + 2) % 3]);
+    transpose3x3(columns, cofactors);
+    for (int i = 1; i < 3; i++)
+        t = dot3(columns[i], columns[i]) > dot3(t, t) ? columns[i] : t;
+    normalize3(t);
+    cross_matrix(cross, t);
+    multiply3x3(turned, cross, e);
+    for (int i = 0; i < 4; i += 2) {
+        double(*r)[3] = poses[i].R;
+        for (int k = 0; k < 6; k++)
+            r[k / 3][k % 3] = cofactors[k / 3][k % 3] + (i - 1) * size * turned[k / 3][k % 3];
+        normalize3(r[0]);
+        cross3(r[2], r[0], r[1]);
+        normalize3(r[2]);
+        cross3(r[1], r[2], r[0]);
+        memcpy(poses[i + 1].R, r, sizeof poses->R);
         for (int k = 0; k < 3; k++)
-            poses[i].t[k] = i % 2 ? -u[k][2] : u[k][2];
+            poses[i + 1].t[k] = -(poses[i].t[k] = t[k]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "math/matrix3.h"
 
-static double dot(const double *a, const double *b, int n)
+ALWAYS_INLINE double dot(const double *a, const double *b, int n)
 {
     double sum = 0;
     for (int i = 0; i < n; i++)
@@ -10,7 +10,7 @@ static double dot(const double *a, const double *b, int n)
     return sum;
 }
 
-static void swap_rows(double *a, double *b, int n)
+ALWAYS_INLINE void swap_rows(double *a, double *b, int n)
 {
     for (int i = 0; i < n; i++) {
         double kept = a[i];
@@ -39,37 +39,51 @@ bool cholesky_solve(double *a, double *b, int n)
     return true;
 }
 
-static double largest_size(const double *values, int count)
+ALWAYS_INLINE double largest_size(const double *values, int count)
 {
-    double largest = 0;
-    for (int i = 0; i < count; i++)
-        largest = MAX(largest, fabs(values[i]));
-    return largest;
+    double even = 0, odd = 0; /* apart, so that neither waits for the other */
+    for (int i = 0; i < count; i += 2) {
+        even = MAX(even, fabs(values[i]));
+        odd = MAX(odd, fabs(values[MIN(i + 1, count - 1)]));
+    }
+    return MAX(even, odd);
+}
+
+/* Of the largest in size, without a branch to mispredict. */
+ALWAYS_INLINE int largest_place(const double *values, int count, size_t step)
+{
+    uint64_t best = 0, low_bits = UINT16_MAX;
+    for (int i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, values + i * step, sizeof bits);
+        best = MAX(best, (bits << 1 & ~low_bits) | i);
+    }
+    return (int)(best & low_bits);
+}
+
+ALWAYS_INLINE void subtract_row(double *restrict row, const double *restrict pivot, double factor,
+                                int columns)
+{
+    for (int j = 0; j < columns; j++)
+        row[j] -= factor * pivot[j];
 }
 
 /* Makes `column` 1 in `row` and 0 in the others. */
-static void eliminate(double *a, int rows, int columns, int row, int column)
+ALWAYS_INLINE void eliminate(double *a, int rows, int columns, int row, int column)
 {
     double *pivot = a + row * columns, inverse = 1 / pivot[column];
     for (int j = 0; j < columns; j++)
         pivot[j] *= inverse;
-    for (int i = 0; i < rows; i++) {
-        double factor = a[i * columns + column];
-        if (i == row)
-            continue;
-        for (int j = 0; j < columns; j++)
-            a[i * columns + j] -= factor * pivot[j];
-    }
+    for (int i = 0; i < rows; i++)
+        if (i != row)
+            subtract_row(a + i * columns, pivot, a[i * columns + column], columns);
 }
 
-bool reduce_rows(double *a, int rows, int columns)
+ALWAYS_INLINE bool reduce(double *a, int rows, int columns)
 {
     double negligible = 1e-13 * largest_size(a, rows * columns);
     for (int k = 0; k < rows; k++) {
-        int best = k;
-        for (int i = k + 1; i < rows; i++)
-            if (fabs(a[i * columns + k]) > fabs(a[best * columns + k]))
-                best = i;
+        int best = k + largest_place(a + k * columns + k, rows - k, columns);
         if (!(fabs(a[best * columns + k]) > negligible))
             return false;
         swap_rows(a + k * columns, a + best * columns, columns);
@@ -78,7 +92,16 @@ bool reduce_rows(double *a, int rows, int columns)
     return true;
 }
 
-static void orthonormalize(double *vectors, int count, int n)
+/* Robust fits solve thousands of problems of these widths, so they get loops of a fixed length. */
+enum { FIVE_POINT_COLUMNS = 20, EPIPOLAR_COLUMNS = 9 };
+
+bool reduce_rows(double *a, int rows, int columns)
+{
+    return columns == FIVE_POINT_COLUMNS ? reduce(a, rows, FIVE_POINT_COLUMNS)
+                                         : reduce(a, rows, columns);
+}
+
+ALWAYS_INLINE void orthonormalize(double *vectors, int count, int n)
 {
     for (double *v = vectors; v < vectors + count * n; v += n) {
         for (const double *earlier = vectors; earlier < v; earlier += n) {
@@ -86,22 +109,20 @@ static void orthonormalize(double *vectors, int count, int n)
             for (int j = 0; j < n; j++)
                 v[j] -= along * earlier[j];
         }
-        double length = sqrt(dot(v, v, n));
+        double inverse = 1 / sqrt(dot(v, v, n));
         for (int j = 0; j < n; j++)
-            v[j] /= length;
+            v[j] *= inverse;
     }
 }
 
-bool null_space(double *basis, double *a, int rows, int columns)
+ALWAYS_INLINE bool find_null_space(double *basis, double *a, int rows, int columns)
 {
     double negligible = 1e-11 * largest_size(a, rows * columns);
     int pivots[MAX_NULL_SPACE_COLUMNS];
     bool taken[MAX_NULL_SPACE_COLUMNS] = { false };
     for (int i = 0; i < rows; i++) {
         const double *row = a + i * columns;
-        int best = 0;
-        for (int j = 1; j < columns; j++)
-            best = fabs(row[j]) > fabs(row[best]) ? j : best;
+        int best = largest_place(row, columns, 1);
         if (taken[best] || !(fabs(row[best]) > negligible))
             return false;
         eliminate(a, rows, columns, i, best);
@@ -119,6 +140,12 @@ bool null_space(double *basis, double *a, int rows, int columns)
     }
     orthonormalize(basis, count, columns);
     return true;
+}
+
+bool null_space(double *basis, double *a, int rows, int columns)
+{
+    return columns == EPIPOLAR_COLUMNS ? find_null_space(basis, a, rows, EPIPOLAR_COLUMNS)
+                                       : find_null_space(basis, a, rows, columns);
 }
 
 static void rotate_pair(double *p, double *q, int n, int step, double cosine, double sine)
@@ -186,49 +213,4 @@ void svd3x3(double u[3][3], double s[3], double v[3][3], const double a[3][3])
         s[i] = dot3(left[i], image[i]);
     transpose3x3(u, left);
     transpose3x3(v, right);
-}
-
-static double evaluate(const double *c, int degree, double x)
-{
-    double value = c[degree];
-    for (int i = degree - 1; i >= 0; i--)
-        value = value * x + c[i];
-    return value;
-}
-
-/* Newton's steps, or halving where one would leave the bracket. */
-static double root_between(const double *c, const double *slope, int degree, double low,
-                           double high)
-{
-    bool rises = evaluate(c, degree, low) < 0;
-    double x = (low + high) / 2;
-    for (int i = 0; i < 200; i++) {
-        double value = evaluate(c, degree, x), step = value / evaluate(slope, degree - 1, x);
-        if (fabs(step) <= 1e-13 * fabs(x))
-            return x - step;
-        *((value < 0) == rises ? &low : &high) = x;
-        x = x - step > low && x - step < high ? x - step : (low + high) / 2;
-    }
-    return x;
-}
-
-/* Between the roots of its derivative a polynomial is monotonic. */
-int polynomial_roots(double *roots, const double *c, int degree)
-{
-    while (degree > 0 && c[degree] == 0)
-        degree--;
-    if (degree < 1)
-        return 0;
-    double slope[MAX_POLYNOMIAL_DEGREE], ends[MAX_POLYNOMIAL_DEGREE + 1], bound = 1;
-    for (int i = 0; i < degree; i++) {
-        slope[i] = (i + 1) * c[i + 1];
-        bound = fmax(bound, 2.1 * pow(fabs(c[i] / c[degree]), 1.0 / (degree - i)));
-    }
-    int turns = polynomial_roots(ends + 1, slope, degree - 1), count = 0;
-    ends[0] = -bound;
-    ends[turns + 1] = bound;
-    for (int i = 0; i <= turns; i++)
-        if ((evaluate(c, degree, ends[i]) < 0) != (evaluate(c, degree, ends[i + 1]) < 0))
-            roots[count++] = root_between(c, slope, degree, ends[i], ends[i + 1]);
-    return count;
 }

@@ -22,7 +22,3 @@ void symmetric_eigen(double *values, double *vectors, double *a, int n);
 
 /* A = U diag(s) V', largest first. U and V are rotations, so s[2] has the sign of det A. */
 void svd3x3(double u[3][3], double s[3], double v[3][3], const double a[3][3]);
-
-/* The real roots, ascending, of c[0] + c[1] x + ... that change its sign. Returns how many. */
-enum { MAX_POLYNOMIAL_DEGREE = 10 };
-int polynomial_roots(double *roots, const double *c, int degree);

@@ -1,7 +1,7 @@
 #include "math/least_squares.h"
 
 #include "base/memory.h"
-#include "math/dense.h"
+#include "math/skyline.h"
 
 #include <math.h>
 
@@ -10,7 +10,8 @@
 struct workspace {
     const struct least_squares *problem;
     double *residuals, *weights, *jacobian; /* of one block; a row for each parameter */
-    double *normal, *gradient, *factor, *trial;
+    struct skyline normal;                  /* each parameter is a block of its own */
+    double *undamped, *gradient, *trial;    /* the first is a copy of its values */
 };
 
 static double squared_length(const double *residuals, int dimensions)
@@ -76,8 +77,9 @@ static void add_block(const struct workspace *work, int index, double *parameter
         const double *row = work->jacobian + j * count;
         work->gradient[block->parameters[j]] += long_dot(row, work->residuals, count);
         for (int k = 0; k <= j; k++) {
-            size_t p = block->parameters[j], q = block->parameters[k];
-            work->normal[MAX(p, q) * problem->parameter_count + MIN(p, q)] +=
+            int p = work->normal.column[block->parameters[j]];
+            int q = work->normal.column[block->parameters[k]];
+            work->normal.row[MAX(p, q)][MIN(p, q)] +=
                 long_dot(row, work->jacobian + k * count, count);
         }
     }
@@ -86,19 +88,42 @@ static void add_block(const struct workspace *work, int index, double *parameter
 /* Leaves the damped step's end in work->trial, and returns the loss there. */
 static double try_step(const struct workspace *work, const double *parameters, double damping)
 {
-    size_t n = work->problem->parameter_count;
+    const struct skyline *normal = &work->normal;
     double largest = 0;
-    memcpy(work->factor, work->normal, n * n * sizeof(double));
-    memcpy(work->trial, work->gradient, n * sizeof(double));
-    for (size_t i = 0; i < n; i++)
-        largest = fmax(largest, work->normal[i * n + i]);
-    for (size_t i = 0; i < n; i++) /* the floor holds parameters that nothing depends on */
-        work->factor[i * n + i] += damping * (work->normal[i * n + i] + 1e-6 * largest);
-    if (!cholesky_solve(work->factor, work->trial, (int)n))
+    memcpy(normal->values, work->undamped, normal->value_count * sizeof(double));
+    memset(normal->right, 0, normal->size * sizeof(double));
+    for (int i = 0; i < normal->unknowns; i++) {
+        largest = fmax(largest, normal->row[i][i]);
+        normal->right[normal->column[i]] = work->gradient[i];
+    }
+    for (int i = 0; i < normal->unknowns; i++) /* the floor holds what nothing depends on */
+        normal->row[i][i] += damping * (normal->row[i][i] + 1e-6 * largest);
+    if (!skyline_solve(normal))
         return INFINITY;
-    for (size_t i = 0; i < n; i++)
-        work->trial[i] = parameters[i] - work->trial[i];
+    for (int i = 0; i < normal->unknowns; i++)
+        work->trial[i] = parameters[i] - normal->right[normal->column[i]];
     return total_loss(work, work->trial);
+}
+
+static struct skyline normal_equations(const struct least_squares *problem)
+{
+    LIST(int) pairs = { 0 };
+    for (int b = 0; b < problem->block_count; b++) {
+        const struct residual_block *block = &problem->blocks[b];
+        for (int i = 0; i < block->parameter_count * block->parameter_count; i++) {
+            *LIST_ADD(pairs) = block->parameters[i / block->parameter_count];
+            *LIST_ADD(pairs) = block->parameters[i % block->parameter_count];
+        }
+    }
+    int count = problem->parameter_count, *sizes = xmalloc(count * sizeof *sizes);
+    for (int i = 0; i < count; i++)
+        sizes[i] = 1;
+    struct buckets neighbors = buckets_of_pairs((void *)pairs.items, (int)pairs.count / 2, count);
+    struct skyline normal = skyline_new(sizes, count, 0, &neighbors);
+    buckets_free(&neighbors);
+    free(sizes);
+    free(pairs.items);
+    return normal;
 }
 
 static struct workspace allocate(const struct least_squares *problem, struct arena *arena)
@@ -109,12 +134,13 @@ static struct workspace allocate(const struct least_squares *problem, struct are
         longest = MAX(longest, bytes);
         largest = MAX(largest, bytes * problem->blocks[b].parameter_count);
     }
+    struct skyline normal = normal_equations(problem);
     return (struct workspace){ .problem = problem,
                                .residuals = arena_alloc(arena, longest),
                                .weights = arena_alloc(arena, longest),
                                .jacobian = arena_alloc(arena, largest),
-                               .normal = arena_alloc(arena, line * problem->parameter_count),
-                               .factor = arena_alloc(arena, line * problem->parameter_count),
+                               .normal = normal,
+                               .undamped = arena_alloc(arena, normal.value_count * sizeof(double)),
                                .gradient = arena_alloc(arena, line),
                                .trial = arena_alloc(arena, line) };
 }
@@ -126,10 +152,11 @@ double minimize_squares(const struct least_squares *problem, double *parameters)
     size_t line = problem->parameter_count * sizeof(double);
     double loss = total_loss(&work, parameters), damping = 1e-5;
     for (int step = 0; step < problem->max_steps; step++) {
-        memset(work.normal, 0, line * problem->parameter_count);
+        skyline_clear(&work.normal);
         memset(work.gradient, 0, line);
         for (int b = 0; b < problem->block_count; b++)
             add_block(&work, b, parameters);
+        memcpy(work.undamped, work.normal.values, work.normal.value_count * sizeof(double));
         double next, before = loss;
         while (!((next = try_step(&work, parameters, damping)) < loss) && damping < 1e4)
             damping *= 30;
@@ -141,6 +168,7 @@ double minimize_squares(const struct least_squares *problem, double *parameters)
         if (before - loss < 1e-6 * before)
             break;
     }
+    skyline_free(&work.normal);
     arena_free(&arena);
     return loss;
 }

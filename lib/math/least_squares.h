@@ -1,4 +1,4 @@
-/* Levenberg-Marquardt for up to some hundreds of parameters, with derivatives by differences.
+/* Levenberg-Marquardt for dense or sparse problems, with derivatives by differences.
  * Scale the parameters so that a change of 1e-7 is small but not lost. */
 #pragma once
 

@@ -68,21 +68,16 @@ struct photo photo_describe(struct source *picture, int most_points, bool coarse
     source_load(picture);
     struct feature_set set = find_points(picture, most_points, coarse || longest > LONGEST_DOUBLED);
     photo.points = xcalloc(set.count + 1, sizeof *photo.points);
-    photo.descriptors = xmalloc(set.count * sizeof *photo.descriptors);
+    struct packed_descriptors packed = pack_coarsely(&set);
+    photo.descriptors = (uint8_t(*)[SIFT_LENGTH])packed.values;
+    photo.half_norms = packed.half_norms;
     photo.owners = xmalloc(set.count * sizeof *photo.owners);
-    photo.half_norms = xmalloc(set.count * sizeof *photo.half_norms);
     photo.descriptor_count = (int)set.count;
     for (size_t i = 0; i < set.count; i++) {
         const struct feature *found = &set.points[i];
         if (!i || found->x != found[-1].x || found->y != found[-1].y)
             add_point(&photo, found, picture);
         photo.owners[i] = photo.point_count - 1;
-        samples()->from_floats(photo.descriptors[i], feature_descriptor(&set, i), SIFT_LENGTH,
-                               SAMPLE_U8, 1 / 3.0F, INT8_MAX);
-        int32_t norm = 0;
-        for (int k = 0; k < SIFT_LENGTH; k++)
-            norm += photo.descriptors[i][k] * photo.descriptors[i][k];
-        photo.half_norms[i] = norm / 2;
     }
     feature_set_free(&set);
     return photo;

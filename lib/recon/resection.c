@@ -6,6 +6,7 @@
 #include "geometry/triangulate.h"
 #include "math/dense.h"
 #include "math/matrix3.h"
+#include "math/polynomial.h"
 #include "recon/bundle.h"
 
 enum { LEAST_SAMPLES = 20, MOST_SAMPLES = 4000, FOCAL_EFFORT = 12 };

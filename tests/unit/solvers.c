@@ -4,6 +4,7 @@
 #include "geometry/essential.h"
 #include "math/dense.h"
 #include "math/matrix3.h"
+#include "math/polynomial.h"
 
 static void check_svd(int rank)
 {
@@ -22,11 +23,26 @@ static void check_svd(int rank)
     CHECK(fabs(determinant3x3(u) - 1) + fabs(determinant3x3(v) - 1) < 1e-7, "not rotations");
 }
 
+static void check_many_roots(void)
+{
+    static const double truth[] = { -9000, -40, -1.01, -1, 0, 1e-3, 0.5, 3, 3.002, 700 };
+    double c[MAX_POLYNOMIAL_DEGREE + 1] = { -1e-30 }, roots[MAX_POLYNOMIAL_DEGREE];
+    for (int degree = 1; degree <= COUNT(truth); degree++) {
+        for (int i = degree; i >= 0; i--)
+            c[i] = (i ? c[i - 1] : 0) - truth[degree - 1] * c[i];
+        CHECK(polynomial_roots(roots, c, degree) == degree, "all %d roots", degree);
+        for (int i = 0; i < degree; i++)
+            CHECK(fabs(roots[i] - truth[i]) <= 1e-9 * fabs(truth[i]) + 1e-15, "root %d of %d is %g",
+                  i, degree, roots[i]);
+    }
+}
+
 static void check_closed_forms(void)
 {
     double roots[4], values[3], vectors[9], b[2] = { 8, 8 };
     CHECK(polynomial_roots(roots, (double[]){ -2, 0, -1, 0, 1 }, 4) == 2, "x^4 - x^2 - 2");
     CHECK(fabs(roots[0] + M_SQRT2) + fabs(roots[1] - M_SQRT2) < 1e-12, "its roots");
+    check_many_roots();
     symmetric_eigen(values, vectors, (double[]){ 2, -1, 0, -1, 2, -1, 0, -1, 2 }, 3);
     CHECK(fabs(values[0] - 2 - M_SQRT2) + fabs(vectors[3] + vectors[5]) < 1e-12, "eigenvectors");
     CHECK(cholesky_solve((double[]){ 4, 2, 2, 3 }, b, 2), "positive definite");
