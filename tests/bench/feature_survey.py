@@ -64,10 +64,11 @@ row("keyfit fundamental, 1,500 matches, 65% wrong")(partial(fit, "fundamental", 
 row("keyfit essential, 1,500 matches, 65% wrong")(partial(fit, "essential", "-c camera.json"))
 
 
-def stitch(count: int, size: tuple[int, int], bench: Bench) -> Trial:
+def pan(count: int, size: tuple[int, int], bench: Bench) -> list[str]:
     """A camera turns inside a cylinder of photos, so that half of each view is new."""
     width, height = size
-    focal, names = 3.0 * width, [f"pan{count}-{width}-{i:02}.ppm" for i in range(count)]
+    focal = max(3, count / 10) * width
+    names = [f"pan{count}-{width}-{i:02}.ppm" for i in range(count)]
     wall = mosaic(bench, (width * (count + 2) // 2, height + 20), 2)
     x, y = np.meshgrid(np.arange(width, dtype="f4") - width / 2,
                        np.arange(height, dtype="f4") - height / 2)
@@ -75,14 +76,19 @@ def stitch(count: int, size: tuple[int, int], bench: Bench) -> Trial:
         cv2.imwrite(name, cv2.remap(wall, focal * np.arctan(x / focal) + (i + 1.2) * width / 2,
                                     y * focal / np.hypot(x, focal) + height / 2 + 10,
                                     cv2.INTER_LINEAR))
+    return names
+
+
+@row("imgstitch 3 photos of 0.3 MP, then larger")
+def stitch(bench: Bench, scale: int) -> Trial:
+    names = pan(3, scaled(FRAME, scale), bench)
     return Trial(f"imgstitch {' '.join(names)} -o out.ppm",
                  {"OpenCV": partial(opencv_panorama, names)})
 
 
-row("imgstitch 3 photos of 0.3 MP, then larger")(
-    lambda bench, scale: stitch(3, scaled(FRAME, scale), bench))
-row("imgstitch 2 photos of 0.3 MP, then more")(
-    lambda bench, scale: stitch(2 * scale, FRAME, bench))
+@row("imgstitch 8 photos of 0.06 MP, then more")
+def stitch_many(bench: Bench, scale: int) -> Trial:
+    return Trial(f"imgstitch {' '.join(pan(8 * scale, THUMBNAIL, bench))} -o out.ppm")
 
 
 @row("imgfind 47x47, grey 2 MP")

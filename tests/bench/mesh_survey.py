@@ -141,7 +141,7 @@ def diffuse_light(bench: Bench, scale: int) -> Trial:
     def small(name: str) -> Array:
         return cv2.resize(np.minimum(read(name), 1), (47, 47), interpolation=cv2.INTER_AREA)
 
-    save_scene(camera={"eye": [0, 1, 3.4], "target": [0, 1, 0], "fov": 42},
+    save_scene(camera={"eye": [0, 1, 3.4], "target": [0, 1, 0], "fov": 42}, lights=[],
                objects=[{"mesh": f"{bench.data}/models/cornell-box/cornell-box.obj"},
                         {"shape": "torus", "segments": 12, "scale": 0.25, "translate": [0, 1, 0.4],
                          "material": {"model": "lambert", "diffuse": [0.3, 0.4, 0.8]}}])

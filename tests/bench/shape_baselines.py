@@ -11,7 +11,7 @@ from shading_cases import floats
 
 
 def sweep(cameras: str, near: float, far: float, planes: int = 96) -> None:
-    """A depth map for each view, by correlation with its neighbours on planes that face it. It is
+    """A depth map for each view, by correlation with two neighbours on planes that face it. It is
     given the range, and neither checks the maps nor fuses them."""
     def mean(values: Array) -> Array:
         return cv2.blur(values, (7, 7))
@@ -24,7 +24,7 @@ def sweep(cameras: str, near: float, far: float, planes: int = 96) -> None:
             k, own_mean = np.array(view["K"]), mean(own)
             own_variance = mean(own * own) - own_mean ** 2 + 1
             scores = np.zeros((planes, *own.shape), np.float32)
-            for j in sorted(range(len(views)), key=lambda j: abs(j - i))[1:5]:
+            for j in sorted(range(len(views)), key=lambda j: abs(j - i))[1:3]:
                 turn = np.array(views[j]["R"]) @ np.transpose(view["R"])
                 shift = views[j]["t"] - turn @ view["t"]
                 for score, inverse_depth in zip(scores, inverse_depths):

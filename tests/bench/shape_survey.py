@@ -79,7 +79,7 @@ def project(bench: Bench, scale: int) -> Trial:
         pixels[:, 2] = seen[:, 2]
         Path("out.tsv").write_text("%.7g\t%.7g\t%.7g\n" * len(seen) % tuple(pixels.flat))
 
-    view = read_cameras(made(bench, "campath", "one-view.json"))[0]
+    view = read_cameras(made(bench, "campath --orbit 1", "one-view.json"))[0]
     points = np.random.default_rng(4).uniform(-1, 1, 90000 * scale).tolist()
     Path("points.tsv").write_text("x\ty\tz\n" + "%.6f\t%.6f\t%.6f\n" * 30000 * scale % (*points,))
     return Trial("camproject -c one-view.json points.tsv -o out.tsv", {"NumPy": peer})
@@ -138,7 +138,7 @@ def walk(bench: Bench, count: int) -> list[str]:
     return names
 
 
-@row("imgsfm, 4 views of 0.08 MP")
+@row("imgsfm, 6 views of 0.08 MP")
 def structure(bench: Bench, scale: int) -> Trial:
     """The error is that of the centres, in steps."""
     def error() -> float:
@@ -146,7 +146,7 @@ def structure(bench: Bench, scale: int) -> Trial:
         return rms(center_misses(found, found_centers("walk.json"))) / STEP
 
     theirs: dict[str, object] = {}
-    return Trial(f"imgsfm {' '.join(walk(bench, 4 * scale))} -o out.json",
+    return Trial(f"imgsfm {' '.join(walk(bench, 6 * scale))} -o out.json",
                  {"COLMAP": partial(colmap, Path("walk"), theirs, "match_sequential")}, error)
 
 
@@ -159,7 +159,7 @@ def dense(bench: Bench, scale: int) -> Trial:
 
     walk(bench, 3 * scale)
     bench.shell("objrender --samples 1 -c walk.json wall.obj --aov depth=depths.pfm -o /dev/null")
-    return Trial("imgmvs walk.json -d out.pfm -o out.ply",
+    return Trial("imgmvs --neighbors 2 walk.json -d out.pfm -o out.ply",
                  {"a plane sweep in OpenCV": partial(shape_baselines.sweep, "walk.json", 1.2, 3.5)},
                  error)
 
@@ -168,9 +168,9 @@ def dense(bench: Bench, scale: int) -> Trial:
 def hull(bench: Bench, scale: int) -> Trial:
     if not Path("around.json").exists():
         bench.shell(f"campath --orbit 12 --size 673x449 {cow(bench)} >ring.json && objrender -c "
-                    "ring.json -b none cow.ply | imgcalc 'a.alpha>0.5' -o outline%d.pgm")
+                    "ring.json -b none cow.ply | imgcalc 'a.alpha>0.5' -o shadow%d.pgm")
         Path("around.json").write_text("".join(
-            json.dumps(camera | {"name": f"outline{i}.pgm"}) + "\n"
+            json.dumps(camera | {"name": f"shadow{i}.pgm"}) + "\n"
             for i, camera in enumerate(read_cameras("ring.json"))))
     cells = round(128 * scale ** (1 / 3))
     return Trial(f"imghull -r {cells} around.json -o out.ply", {"NumPy and scikit-image": partial(

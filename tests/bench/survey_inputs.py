@@ -117,7 +117,7 @@ def torus(bench: Bench, scale: int, suffix: str = "ply") -> str:
     ring = "(1 + (0.35 + 0.04 * sin(9*u) * sin(7*v)) * cos(v))"
     return made(bench, f"objgen parametric -n {round(158 * scale ** 0.5)} -u 0,2*pi -v 0,2*pi "
                 f"'{ring} * cos(u), 0.35 * sin(v) + 0.2 * sin(3*u), {ring} * sin(u)' | "
-                "objconvert --drop normals,uv", f"torus{scale}.{suffix}")
+                "objconvert --drop normals,uvs", f"torus{scale}.{suffix}")
 
 
 def cow(bench: Bench) -> str:

@@ -42,7 +42,7 @@ def track_video(frames: Iterable[Array]) -> Array:
     for frame in frames:
         if len(points):
             moves.append(follow(last, frame, points))
-            points = moves[-1][:, 2:]
+            points = moves[-1][:, 2:].copy()
         if len(points) < 500:
             taken = np.full_like(frame, 255)
             for x, y in points.astype(int).tolist():
