@@ -121,7 +121,7 @@ static void score_band(const struct source *self, struct span rows)
                              .width = info->width,
                              .left = (across / 2 - 0.5F - map->left) / map->stride,
                              .step = across / map->stride,
-                             .blended = scratch_alloc(line * sizeof(float)),
+                             .blended = scratch_alloc((line + MAX_LANES) * sizeof(float)),
                              .planes = scratch_alloc(classes * stride * sizeof(float)),
                              .stride = stride };
     const float **planes = scratch_alloc(classes * sizeof *planes);

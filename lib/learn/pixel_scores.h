@@ -9,7 +9,7 @@ struct score_row {
     float lower;                /* the share of the second */
     int cells, classes, width;
     float left, step; /* pixel x lies at cell left + x * step */
-    float *blended;   /* room for a row of cells */
+    int32_t *blended; /* room for the bits of a row of cells, and a vector more */
     float *planes;    /* for each class, `stride` apart: a multiple of MAX_LANES */
     size_t stride;
 };

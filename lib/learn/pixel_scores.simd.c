@@ -5,10 +5,11 @@
 void PER_ISA(enlarge_scores)(const struct score_row *row, bool as_labels)
 {
     int classes = row->classes, last = row->cells - 1;
-    float *blended = row->blended, lower = row->lower;
-    for (int i = 0; i < row->cells * classes; i++)
-        blended[i] = row->above[i] + lower * (row->below[i] - row->above[i]);
-    __asm__ volatile("" ::: "memory"); /* the floats are read back as words */
+    for (int i = 0; i < row->cells * classes; i += LANES) {
+        vfloat above = vload(row->above + i);
+        vfloat blend = above + row->lower * (vload(row->below + i) - above);
+        memcpy(row->blended + i, &blend, sizeof blend);
+    }
     for (int x = 0; x < row->width; x += LANES) {
         vfloat place = vclamp(row->left + vto_float(LANE_INDEX + x) * row->step, 0, (float)last);
         vint cell = vtruncate(place), first = cell * classes;
@@ -16,7 +17,7 @@ void PER_ISA(enlarge_scores)(const struct score_row *row, bool as_labels)
         vfloat right = place - vto_float(cell), most = vsplat(-INFINITY), best = { 0 }, sum = { 0 };
         float *planes = row->planes + x;
         for (int k = 0; k < classes; k++) {
-            const int32_t *words = (const void *)(blended + k);
+            const int32_t *words = row->blended + k;
             vfloat score = (vfloat)vgather_words(words, first);
             score += right * ((vfloat)vgather_words(words, second) - score);
             best = vselect(score > most, vsplat((float)k), best);

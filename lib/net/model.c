@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/label_lines.h"
 #include "net/resnet.h"
 
 #include <inttypes.h>
@@ -125,32 +126,12 @@ void model_free(struct model *model)
 
 void model_read_labels(struct model *model, const char *path)
 {
-    struct input *in = input_open(path);
-    input_expect_text(in, "a list of names");
-    LIST(char *) names = { 0 };
-    long line = 0, blank = 0;
-    for (const char *text; (text = input_line(in));) {
-        line++;
-        text = skip_blanks(text);
-        size_t length = strlen(text);
-        while (length && is_blank(text[length - 1]))
-            length--;
-        if (length && blank)
-            fail_at(in->name, blank, "a blank line among the names");
-        if (length)
-            *LIST_ADD(names) = xstrndup(text, length);
-        else if (!blank)
-            blank = line;
-    }
-    if (names.count != (size_t)model->label_count)
-        fail_at(in->name, 0, "there are %zu names, one a line, but %s has %d classes", names.count,
-                model->name, model->label_count);
-    for (size_t i = 0; i < names.count; i++) {
-        free(model->labels[i]);
-        model->labels[i] = names.items[i];
-    }
-    free(names.items);
-    input_close(in);
+    struct label_lines names = label_lines_read(path);
+    if (names.lines.count != (size_t)model->label_count)
+        fail_at(path, 0, "there are %zu names, one a line, but %s has %d classes",
+                names.lines.count, model->name, model->label_count);
+    model_put_labels(model, (const char *const *)names.lines.items, model->label_count);
+    label_lines_free(&names);
 }
 
 bool model_has_tensor(const struct model *model, const char *name)
