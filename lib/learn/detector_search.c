@@ -265,6 +265,7 @@ struct detections detect_objects(const struct detector *detector, struct source 
     struct views views = { 0 };
     add_views(&views, detector, &searched);
     struct harvest harvest = { 0 };
+    LIST_RESERVE(harvest.boxes, 1);
     for (size_t i = 0; i < views.all.count; i++) {
         progress_report((double)i / (double)views.all.count);
         search_view(&harvest, detector, views.all.items[i], request);
