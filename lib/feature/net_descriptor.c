@@ -184,7 +184,7 @@ static void describe_range(void *context, size_t begin, size_t end)
     }
     tensor_free(&input);
     tensor_free(&output);
-    progress_report((double)(job->done += end - begin) / (double)job->set->count);
+    progress_report((double)atomic_fetch_add(&job->done, end - begin) / (double)job->set->count);
 }
 
 void describe_by_net(struct feature_set *set, const struct plane_pyramid *pyramid,

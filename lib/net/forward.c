@@ -225,7 +225,8 @@ void net_run_layers(struct net_runner *runner, const struct tensor *input, const
     int together = (int)CLAMP(CACHED_FLOATS / count_readers(&run), 1, MOST_TOGETHER);
     together = MAX(1, MIN(together, input->count / thread_count()));
     /* Fresh memory for prepared weights costs more than a few pictures gain by them. */
-    run.keeps_weights = (runner->pictures += input->count) > FEW_PICTURES;
+    run.keeps_weights =
+        atomic_fetch_add(&runner->pictures, input->count) + input->count > FEW_PICTURES;
     for (int i = 0; i < count; i++) {
         const struct net_map *map = &run.maps[wanted_layer(&run, i)];
         outputs[i] = tensor_alloc(input->count, map->height, map->width, map->channels);

@@ -160,7 +160,8 @@ enum { SHAPE_TEXT_BYTES = MAX_TENSOR_RANK * 24 };
 
 static const char *shape_text(char text[SHAPE_TEXT_BYTES], const struct tensor_shape *shape)
 {
-    int length = text[0] = 0;
+    int length = 0;
+    text[0] = 0;
     for (int i = 0; i < shape->rank; i++)
         length += snprintf(text + length, (size_t)(SHAPE_TEXT_BYTES - length), "%s%" PRId64,
                            i ? ", " : "", shape->sides[i]);
