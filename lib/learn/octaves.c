@@ -81,7 +81,7 @@ static struct image halved(const struct image *image)
     struct image half = image_alloc(&info);
     for (int y = 0; y < info.height; y++)
         ISA_PICK(halve_rgb_rows)
-        (image_row(&half, y), image_row(image, 2 * y), image_row(image, 2 * y + 1), info.width);
+    (image_row(&half, y), image_row(image, 2 * y), image_row(image, 2 * y + 1), info.width);
     return half;
 }
 
