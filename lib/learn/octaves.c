@@ -79,9 +79,10 @@ static struct image halved(const struct image *image)
     struct image_info info =
         picture_info(image->info.width / 2, image->info.height / 2, 3, UINT8_MAX);
     struct image half = image_alloc(&info);
+    halve_rgb_fn *halve = ISA_PICK(halve_rgb_rows);
     for (int y = 0; y < info.height; y++)
-        ISA_PICK(halve_rgb_rows)
-    (image_row(&half, y), image_row(image, 2 * y), image_row(image, 2 * y + 1), info.width);
+        halve(image_row(&half, y), image_row(image, 2 * y), image_row(image, 2 * y + 1),
+              info.width);
     return half;
 }
 
