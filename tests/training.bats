@@ -153,8 +153,8 @@ stop_training() {
     for option in --seed=3 --rate=0.01 --augment=flip --batch=8 --epochs=9998; do
         assert_refuses 1 'kept: a checkpoint of other' "$@" -l train.txt train.pgm $option
     done
-    head -c 2000 kept >cut
-    assert_refuses 1 cut "$@" -l train.txt train.pgm --checkpoint cut
+    head -c 2000 kept >short
+    assert_refuses 1 short "$@" -l train.txt train.pgm --checkpoint short
 
     mv kept m.checkpoint
     run imglearn -a small -e 2 -l train.txt train.pgm -o m

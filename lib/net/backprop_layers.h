@@ -53,8 +53,8 @@ layer_backward_fn weighted_backward, tiled_backward, batchnorm_backward;
 bool suits_tiles(const struct net *net, int layer);
 
 /* Each fills `packed`; the second half only if the input learns. */
-void weighted_pack(struct backprop *graph, int layer);
-void tiled_pack(struct backprop *graph, int layer);
+void weighted_pack(struct backprop *graph, int index);
+void tiled_pack(struct backprop *graph, int index);
 
 /* Numbers for each channel, repeated to a `period` that is a whole number of vectors. */
 struct channel_terms {

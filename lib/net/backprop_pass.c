@@ -1,4 +1,5 @@
 /* The walk forwards and backwards over the layers, and the simplest of them. */
+#include "base/fail.h"
 #include "base/random.h"
 #include "net/backprop_layers.h"
 #include "net/layers.h"
@@ -60,6 +61,9 @@ static struct tensor output_of(const struct backprop_pass *pass, int index)
 static float *take_for(struct backprop_pass *pass, int layer)
 {
     struct tensor shape = output_of(pass, layer);
+    if (tensor_size(&shape) >= MAX_HELD_SAMPLES)
+        fail("layer %s is past the limit of 2^31 values; use a smaller --size or --batch",
+             pass->graph->net->layers[layer].name);
     return pass_take(pass, tensor_size(&shape));
 }
 

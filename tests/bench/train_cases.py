@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from fashion import fashion_accuracy, fashion_arrays, fashion_files
-from harness import THREADS, Array, Bench, case
+from harness import THREADS, Array, Bench, Timing, case
 from track_cases import table
 
 
-def pytorch_fashion() -> tuple[float, float]:
-    """Two convolution layers for 3 epochs: the seconds of training, and the accuracy."""
+def pytorch_fashion() -> tuple[Timing, float]:
+    """Two convolution layers for 3 epochs: the time of training, and the accuracy."""
     import torch
     from torch import nn
 
@@ -22,7 +22,7 @@ def pytorch_fashion() -> tuple[float, float]:
     torch.manual_seed(0)
     torch.set_num_threads(THREADS)
     pictures, classes = fashion_arrays("train")
-    start, epochs, batch = time.perf_counter(), 3, 128
+    start, cpu_start, epochs, batch = time.perf_counter(), time.process_time(), 3, 128
     x, y = inputs(pictures), torch.from_numpy(classes.astype(np.int64))
     net: Array = nn.Sequential(
         nn.Conv2d(1, 32, 3, padding=1), nn.BatchNorm2d(32), nn.ReLU(True), nn.MaxPool2d(2),
@@ -38,33 +38,39 @@ def pytorch_fashion() -> tuple[float, float]:
             loss.backward()
             optimizer.step()
             schedule.step()
-    seconds = time.perf_counter() - start
+    timing = Timing(time.perf_counter() - start, time.process_time() - cpu_start)
     pictures, classes = fashion_arrays("test")
     with torch.no_grad():
         found = torch.cat([net.eval()(part).argmax(1) for part in inputs(pictures).split(500)])
-    return seconds, float(np.mean(found.numpy() == classes))
+    return timing, float(np.mean(found.numpy() == classes))
 
 
-def our_fashion(bench: Bench) -> tuple[float, float]:
+def our_fashion(bench: Bench) -> tuple[Timing, float]:
     fashion_files(bench.folder)
-    seconds = bench.once("imglearn -q --labels train.txt train.pgm -o out.model").seconds
-    return seconds, fashion_accuracy(bench.shell("imgclassify --model out.model test.pgm"))
+    timing = bench.once("imglearn -q --labels train.txt train.pgm -o out.model")
+    return timing, fashion_accuracy(bench.shell("imgclassify --model out.model test.pgm"))
+
+
+def both_times(timing: Timing) -> str:
+    return f"{timing.seconds:.1f} ({timing.cpu_seconds:.0f})"
 
 
 @case
 def cnn(bench: Bench) -> None:
-    seconds, accuracy = our_fashion(bench)
-    bench.table("Work", "Ours, s", "Accuracy")
-    bench.report("default network, Fashion-MNIST", f"{seconds:.1f}", f"{accuracy:.2%}")
+    timing, accuracy = our_fashion(bench)
+    bench.table("Work", "Ours, s (processor)", "Accuracy")
+    bench.report("default network, Fashion-MNIST", both_times(timing), f"{accuracy:.2%}")
 
 
 @case
 def cnn_pytorch(bench: Bench) -> None:
     """One run of each, since they take a minute."""
     (mine, my_accuracy), (theirs, their_accuracy) = our_fashion(bench), pytorch_fashion()
-    bench.table("Work", "Ours, s", "PyTorch, s", "Ratio", "Target", "Accuracy, ours / peer")
-    bench.report("default network, Fashion-MNIST", f"{mine:.1f}", f"{theirs:.1f}",
-                 f"{theirs / mine:.2f}x", "2x", f"{my_accuracy:.2%} / {their_accuracy:.2%}")
+    bench.table("Work", "Ours, s (processor)", "PyTorch", "Ratio", "Target",
+                "Accuracy, ours / peer")
+    bench.report("default network, Fashion-MNIST", both_times(mine), both_times(theirs),
+                 f"{theirs.seconds / mine.seconds:.2f}x", "2x",
+                 f"{my_accuracy:.2%} / {their_accuracy:.2%}")
 
 
 def paired_points(bench: Bench, folder: Path, view: int) -> tuple[Array, Array]:
