@@ -176,3 +176,11 @@ with_companion() {
     imggen checker --size 900x900 -o plain.png
     (($(wc -c <plain.png) < 20000))
 }
+
+@test "only two levels can be declared a mask" {
+    assert_refuses 1 'only 0 and 255, but row 1 holds 1; .*imgcalc' \
+        imgconvert --kind mask <(echo 'P2 1 2 255 255 1')
+    assert_refuses 1 'holds 0.5' imgconvert --kind mask <(float_image 1 1 0.5)
+    assert_equal "$(echo 'P2 2 1 7 0 7' | imgconvert --kind mask | samples)" '0 7'
+    assert_equal "$(float_image 3 1 0 1 inf | imgconvert --kind mask | floats 3)" '0 1 Inf'
+}

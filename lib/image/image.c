@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,6 +83,7 @@ void kind_from_tag(struct image_info *info, const char *comment)
         const char *rest = skip_blanks(comment + length);
         if (kind == KIND_DRAWING)
             snprintf(info->subject, sizeof info->subject, "%.*s", (int)strcspn(rest, "\r\n"), rest);
+        mask_controls(info->subject); /* it is written again */
         if (kind == KIND_DRAWING || is_line_end(*rest))
             info->kind = (enum image_kind)kind;
     }

@@ -21,7 +21,8 @@ FUZZED_scenes = $(addprefix scene/,load fields track camera_rig scene shot light
 FUZZED_cameras = $(addprefix io/,camera_formats camera_json camera_list camera_colmap camera_nerf \
 	camera_text number_lines json) geometry/camera geometry/projection
 FUZZED_models = io/safetensors $(addprefix net/,model resnet architecture net runner forward \
-	convolution tensor matrix)
+	convolution tensor matrix) $(addprefix learn/,classifier detector_file linear_file neighbors \
+	picture_features pixel_classifier hypercolumns word_bag)
 
 fuzzed_objects = $(patsubst %,$(BUILD)/fuzz/lib/%.o,$(FUZZED) $(FUZZED_$(1)))
 FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<

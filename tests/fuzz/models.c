@@ -1,11 +1,13 @@
-/* Networks: loaded, and run if they are small. The first byte says what follows: A, the text of an
- * architecture; H, a safetensors header that is still to get its length, and then in a second part
- * the tensors; anything else, a whole file. */
+/* Models of each kind: loaded, and run if they are small. The first byte says what follows: A, the
+ * text of an architecture; H, a safetensors header that is still to get its length, and then in a
+ * second part the tensors; anything else, a whole file. */
 #include "harness.h"
 
-#include "net/forward.h"
+#include "learn/classifier.h"
+#include "learn/detector.h"
+#include "learn/pixel_classifier.h"
 
-enum { MOST_WORK = 20000 };
+enum { MOST_WORK = 20000, MOST_PADDING = 100000 };
 
 static bool is_small(const struct net *net)
 {
@@ -55,6 +57,22 @@ static void read_architecture(const char *given)
     net_free(net);
 }
 
+static void read_classifier(const struct model *model)
+{
+    struct classifier classifier = classifier_open(model, false, NULL);
+    if (classifier.side <= 64 && (!classifier.features.net || is_small(classifier.features.net))) {
+        struct image_info info = picture_info(8, 6, 3, UINT8_MAX);
+        struct image picture = image_alloc(&info);
+        memset(picture.pixels, 'x', row_bytes(&info) * info.height);
+        struct tensor scores = classifier_run(&classifier, &picture, 1);
+        fuzz_touch(scores.values, classifier.outputs * sizeof(float));
+        tensor_free(&scores);
+        image_free(&picture);
+        frame_end();
+    }
+    classifier_free(&classifier);
+}
+
 static void read_model(const char *path)
 {
     struct model *model = model_open(path);
@@ -63,22 +81,38 @@ static void read_model(const char *path)
         fuzz_touch(safetensors_floats(&model->file, tensor),
                    shape_count(&tensor->shape) * sizeof(float));
     }
-    struct net *net = net_from_model(model);
-    if (is_small(net))
-        run(net);
-    net_free(net);
+    if (strcmp(model->kind, PIXELS_KIND) == 0) {
+        struct pixel_classifier classifier = pixel_classifier_from_model(model);
+        pixel_classifier_free(&classifier);
+    } else {
+        read_classifier(model);
+    }
     model_free(model);
 }
 
-static const char *add_length(const char *bytes, size_t size)
+/* Tensors that the input does not reach are zeros, so that it may be short. */
+static size_t promised_bytes(const char *header)
+{
+    size_t most = 0;
+    for (const char *at = header; (at = strstr(at, "offsets\":[")) && (at = strchr(at, ','));)
+        most = MAX(most, strtoul(at + 1, NULL, 10));
+    return most < MOST_PADDING ? most : 0;
+}
+
+static void read_header(const char *bytes, size_t size)
 {
     const char *header = bytes;
     uint64_t length = fuzz_next_part(&bytes, &size);
-    char *file = xmalloc(sizeof length + length + size);
+    size_t promised = promised_bytes(header);
+    size_t total = sizeof length + length + (promised ? promised : size);
+    char *file = xcalloc(total + size, 1);
     memcpy(mempcpy(mempcpy(file, &length, sizeof length), header, length), bytes, size);
-    const char *path = fuzz_file_or_pipe("input", file, sizeof length + length + size);
+    const char *path = fuzz_file_or_pipe("input", file, total);
     free(file);
-    return path;
+    if (strstr(header, "window_cells"))
+        detector_free(detector_open(path));
+    else
+        read_model(path);
 }
 
 void fuzz_target(const char *bytes, size_t size)
@@ -86,7 +120,7 @@ void fuzz_target(const char *bytes, size_t size)
     if (*bytes == 'A')
         read_architecture(bytes + 1);
     else if (*bytes == 'H')
-        read_model(add_length(bytes + 1, size - 1));
+        read_header(bytes + 1, size - 1);
     else
         read_model(fuzz_file_or_pipe("input", bytes, size));
 }

@@ -29,7 +29,7 @@ status=0
 (
     ulimit -S -t "$seconds"
     export ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=8 UBSAN_OPTIONS=print_stacktrace=1
-    exec "$BUILD/fuzz/$target" -dict=../dictionary -artifact_prefix="$work/" -max_len=6000 -len_control=100 \
+    exec "$BUILD/fuzz/$target" -dict=../dictionary -artifact_prefix="$work/" -max_len=8000 -len_control=100 \
         -malloc_limit_mb=256 -rss_limit_mb=1500 -timeout=0 -report_slow_units=1000000 \
         -print_final_stats=1 ../corpus
 ) >../log 2>&1 || status=$?

@@ -125,6 +125,9 @@ seed_models() {
         'local outputs=4 size=1 from=a' 'add with=b' 'maxpool size=2' avgpool 'dropout rate=0.5' \
         'fc outputs=classes' softmax >layers
     printf 'Aconv outputs=16 size=3\nconv outputs=2 size=3x1 stride=2\navgpool size=2 pad=1\nfc' >short
+    for model in "$INPUTS"/models/*.safetensors; do
+        perl -0777 -ne 'print "H", join "\n--8<--\n", unpack "Q</a a600"' "$model" >"${model##*/}"
+    done
     local about='{"lightpipe":"1","kind":"cnn","labels":"[\"a\",\"b\"]","architecture":'
     about+='"input size=2 channels=1\nconv outputs=2 size=1 name=c\nfc outputs=2 bias=no\nsoftmax"}'
     for type in F32:4 F16:2 BF16:2 F64:8 I64:8 U8:1; do
