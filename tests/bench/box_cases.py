@@ -57,7 +57,7 @@ def recall(bench: Bench, options: str) -> str:
 def propose(bench: Bench) -> None:
     bench.table("Proposals", "Ours, ms a picture", "Selective search", "Ratio", "Target",
                 "Recall of 1000 at 0.5, 0.7: ours", "Peer", "Peer, all its boxes")
-    for group, step in ("detection", 6), ("grabcut", 3), ("segmentation", 4):
+    for group, step in ("detection", 10), ("grabcut", 5), ("segmentation", 5):
         pictures = sorted(bench.data.glob(f"{group}/*/image.*"))[::step]
         names = [variant(bench, f"'{path}'", "", f"{path.parent.name}.ppm") for path in pictures]
         write_boxes("truth.tsv", {name: true_boxes(path) for name, path in zip(names, pictures)})
