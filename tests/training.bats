@@ -142,6 +142,14 @@ stop_training() {
     assert_equal "$(echo model*)" model
 }
 
+@test "a terminal shows the epoch, the loss and the held-out accuracy" {
+    small_architecture
+    bars train 40 1
+    run script -qec "timeout --foreground 2 imglearn -j 1 -a small -e 99999 --validation 0.2 \
+        -l train.txt train.pgm -o model" /dev/null
+    assert_output --regexp 'epoch [0-9]+ of 99999, loss [0-9.]+, held-out [0-9.]+%, [0-9]+ s left'
+}
+
 @test "a checkpoint of other pictures, labels or options is not used" {
     small_architecture
     bars train 20 1

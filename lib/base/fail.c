@@ -82,7 +82,7 @@ void fail_set_clean_up(void (*clean_up)(void))
     clean_up_hook = clean_up;
     for (int i = 0; i < COUNT(fatal_signals); i++) {
         struct sigaction before, action = { .sa_handler = end_by_signal, .sa_flags = SA_RESETHAND };
-        if (sigaction(fatal_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        if (sigaction(fatal_signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(fatal_signals[i], &action, NULL);
     }
 }

@@ -1,9 +1,11 @@
 /* A convolutional classifier of whole pictures, new or tuned from a trained one. */
 #include "base/fail.h"
+#include "base/threads.h"
 #include "image/samples.h"
 #include "learn/architectures.h"
 #include "learn/augment.h"
 #include "learn/examples.h"
+#include "learn/picture_features.h"
 #include "learn/trainer.h"
 #include "net/picture.h"
 
@@ -43,12 +45,6 @@ static void fill(const void *context, int example, uint64_t key, float *input, i
     *classes = room->examples.classes[room->order[example]];
 }
 
-static void input_of(const struct net *net, const struct image *picture, float *input)
-{
-    net_fit_picture(net, source_of_image(picture), input);
-    frame_end();
-}
-
 /* From some of the examples, unless the architecture has stated them. */
 static void choose_mean_and_std(struct net *net, const struct classroom *room, int count,
                                 float *input)
@@ -60,7 +56,7 @@ static void choose_mean_and_std(struct net *net, const struct classroom *room, i
             return;
     double sums[NET_MAX_COLORS] = { 0 }, squares[NET_MAX_COLORS] = { 0 }, pixels = 0;
     for (int i = 0; i < MIN(count, ENOUGH); i++) {
-        input_of(net, &room->examples.pictures[room->order[i]], input);
+        network_input(input, net, &room->examples.pictures[room->order[i]], false);
         for (size_t k = 0; k < shape_samples(room->shape); k += channels, pixels++)
             for (int c = 0; c < channels; c++) {
                 sums[c] += input[k + c];
@@ -83,7 +79,7 @@ static void fit_picture(const struct classroom *room, struct image *picture, flo
     if (info.width == shape.width && info.height == shape.height && !net->crop && !info.alpha &&
         info.channels == shape.channels && info.type != SAMPLE_FLOAT)
         return;
-    input_of(net, picture, input);
+    network_input(input, net, picture, false);
     for (size_t k = 0; k < shape_samples(shape); k += shape.channels)
         for (int c = 0; c < shape.channels; c++)
             input[k + c] = input[k + c] * net->std[c] + net->mean[c];
@@ -92,6 +88,15 @@ static void fit_picture(const struct classroom *room, struct image *picture, flo
                         info.type == SAMPLE_U8 ? UINT8_MAX : DEPTH_FLOAT);
     *picture = image_alloc(&info);
     store_levels(picture->pixels, input, shape_samples(shape), &info);
+}
+
+static void fit_pictures(void *context, size_t begin, size_t end)
+{
+    const struct classroom *room = context;
+    float *input = buffer_alloc(shape_samples(room->shape) * sizeof(float));
+    for (size_t i = begin; i < end; i++)
+        fit_picture(room, &room->examples.pictures[i], input);
+    buffer_free(input);
 }
 
 static uint64_t fingerprint_of(const struct classroom *room)
@@ -177,9 +182,8 @@ void learn_cnn(const struct learn_options *options, struct output *out)
     float *input = buffer_alloc(shape_samples(room.shape) * sizeof(float));
     if (!start)
         choose_mean_and_std(net, &room, lesson.count, input);
-    for (int i = 0; i < count; i++)
-        fit_picture(&room, &room.examples.pictures[i], input);
     buffer_free(input);
+    parallel_ranges(count, 16, fit_pictures, &room);
 
     /* In a few epochs nothing is learned by heart, and variation only slows the learning. */
     struct training_defaults defaults = defaults_for(net, lesson.count, start);

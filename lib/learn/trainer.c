@@ -134,6 +134,10 @@ static uint64_t run_fingerprint(const struct trainer *trainer)
     print = fingerprint_add(print, LIGHTPIPE_VERSION, sizeof LIGHTPIPE_VERSION);
     print = fingerprint_add(print, &trainer->plan, sizeof trainer->plan);
     print = random_key(print, trainer->lesson->count);
+    if (trainer->lesson->class_weights)
+        print = fingerprint_add(print, trainer->lesson->class_weights,
+                                trainer->graph->net->layers[trainer->graph->last].channels *
+                                    sizeof(float));
     return fingerprint_add(print, trainer->graph->values, trainer->graph->count * sizeof(float));
 }
 
