@@ -222,7 +222,8 @@ void net_run_layers(struct net_runner *runner, const struct tensor *input, const
                 runner->net->layers[0].channels, input->channels);
     struct run run = { runner, input, outputs,
                        layers, count, .maps = net_all_maps(runner, input->height, input->width) };
-    int together = (int)CLAMP(CACHED_FLOATS / count_readers(&run), 1, MOST_TOGETHER);
+    double largest = count_readers(&run);
+    int together = (int)CLAMP(CACHED_FLOATS / largest, 1, MOST_TOGETHER);
     together = MAX(1, MIN(together, input->count / thread_count()));
     /* Fresh memory for prepared weights costs more than a few pictures gain by them. */
     run.keeps_weights =
