@@ -8,6 +8,7 @@
 #include "io/json.h"
 #include "io/user_text.h"
 
+#include <float.h>
 #include <math.h>
 #include <strings.h>
 #include <unistd.h>
@@ -302,6 +303,12 @@ double table_real(const struct table_reader *table, int column)
 {
     static const char *const unknown[] = { "", "na", "n/a", "#n/a", "null", NULL };
     const char *text = table->row.list.items[column], *name = table->names.list.items[column];
+    double value;
+    const char *short_end = scan_real(text, &value);
+    if (short_end && !*short_end && short_end - text <= DBL_DIG) { /* then it is exact */
+        check_number_style(table, text);
+        return value;
+    }
     if (name_index(unknown, text) >= 0)
         return NAN;
     char copy[400], *end; /* room for the largest double written out in full */
@@ -312,7 +319,7 @@ double table_real(const struct table_reader *table, int column)
                    name);
     if (comma)
         *comma = '.';
-    double value = strtod(copy, &end);
+    value = strtod(copy, &end);
     if (text[end - copy])
         table_fail(table, "'%s' in column '%s' is not a number", text, name);
     check_number_style(table, text);

@@ -6,6 +6,7 @@
 #include "io/json.h"
 #include "io/user_text.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Quoted as spreadsheets and CSV readers expect, where the text would break its row. */
@@ -85,7 +86,9 @@ static void end_cell(struct table_writer *table)
     if (table->columns[++table->next_column])
         return;
     table->next_column = 0;
-    output_printf(table->out, table->format == TABLE_JSON ? "}\n" : "\n");
+    if (table->format == TABLE_JSON)
+        output_write(table->out, "}", 1);
+    output_write(table->out, "\n", 1);
 }
 
 void table_put_text(struct table_writer *table, const char *text)
@@ -104,16 +107,6 @@ void table_put_integer(struct table_writer *table, int64_t value)
     end_cell(table);
 }
 
-void table_put_real(struct table_writer *table, double value, int digits)
-{
-    begin_cell(table);
-    if (table->format == TABLE_JSON && !isfinite(value))
-        output_printf(table->out, "null");
-    else
-        output_printf(table->out, "%.*g", digits, isnan(value) ? NAN : value + 0.0);
-    end_cell(table);
-}
-
 /* The nearest integer to the exact product, which may have become a tie only by rounding. */
 static int64_t rounded_product(double value, double unit)
 {
@@ -123,6 +116,36 @@ static int64_t rounded_product(double value, double unit)
         return nearest;
     double lost = fma(value, unit, -product);
     return lost == 0 ? nearest : llrint(product + copysign(0.5, lost));
+}
+
+/* As %g, where that has no exponent. Returns false elsewhere. */
+static bool write_plain_real(struct table_writer *table, double value, int digits)
+{
+    double size = fabs(value), least = 1, unit = 1;
+    for (int i = 1; i < digits; i++)
+        least *= 10;
+    if (digits < 1 || digits >= DBL_DIG || !(size >= 1e-4 && size < 10 * least - 1))
+        return false;
+    int decimals = 0;
+    for (; size * unit < least; unit *= 10)
+        decimals++;
+    int64_t count = rounded_product(value, unit);
+    for (; decimals && count % 10 == 0; count /= 10)
+        decimals--;
+    write_decimal(table, count, decimals);
+    return true;
+}
+
+void table_put_real(struct table_writer *table, double value, int digits)
+{
+    if (!write_plain_real(table, value, digits)) {
+        begin_cell(table);
+        if (table->format == TABLE_JSON && !isfinite(value))
+            output_printf(table->out, "null");
+        else
+            output_printf(table->out, "%.*g", digits, isnan(value) ? NAN : value + 0.0);
+    }
+    end_cell(table);
 }
 
 void table_put_fixed(struct table_writer *table, double value, int decimals)

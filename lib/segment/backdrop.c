@@ -17,6 +17,14 @@ struct backdrop backdrop_plain(const struct feature_image *image, const float *c
     return backdrop;
 }
 
+static inline float between(float (*above)[MAX_FEATURES + 1], float (*below)[MAX_FEATURES + 1],
+                            int c, float u, float v)
+{
+    float left = above[0][c] + v * (below[0][c] - above[0][c]);
+    float right = above[1][c] + v * (below[1][c] - above[1][c]);
+    return left + u * (right - left);
+}
+
 /* The backdrop at a pixel and its slope, and for how many pixels that holds, up to `end`. */
 static int straight_part(const struct backdrop *backdrop, int x, int y, int end, float *first,
                          float *slope)
@@ -28,10 +36,8 @@ static int straight_part(const struct backdrop *backdrop, int x, int y, int end,
     float(*above)[MAX_FEATURES + 1] = backdrop->corners + row * (backdrop->across + 1) + column;
     float(*below)[MAX_FEATURES + 1] = above + backdrop->across + 1;
     for (int c = 0; c <= backdrop->image.channels; c++) {
-        float left = above[0][c] + v * (below[0][c] - above[0][c]);
-        float right = above[1][c] + v * (below[1][c] - above[1][c]);
-        first[c] = left + u * (right - left);
-        slope[c] = step * (right - left);
+        first[c] = between(above, below, c, u, v);
+        slope[c] = step * (between(above, below, c, 1, v) - between(above, below, c, 0, v));
     }
     return MIN(MIN(divide_up((column + 1) * info->width, backdrop->across), end) - x, LONGEST_RUN);
 }
@@ -46,15 +52,36 @@ static int score_part(float *scores, const struct backdrop *backdrop, int x, int
     return count;
 }
 
-float backdrop_pixel_score(const struct backdrop *backdrop, const float *features, int x, int y)
+/* The kernel sees differences from a backdrop of zeros, with their gains already applied. */
+void backdrop_score_samples(float *scores, const struct backdrop *backdrop,
+                            const struct backdrop_sample *samples, int count)
 {
-    float scores[MAX_LANES], padded[MAX_FEATURES + MAX_LANES] = { 0 };
-    float first[MAX_FEATURES + 1], slope[MAX_FEATURES + 1];
-    straight_part(backdrop, x, y, x + 1, first, slope);
-    for (int c = 0; c < backdrop->image.channels; c++)
-        padded[c] = features[c];
-    ISA_PICK(score_run)(scores, padded, 1, 1, backdrop, first, slope);
-    return scores[0];
+    const struct image_info *info = &backdrop->image.source->info;
+    int channels = backdrop->image.channels, side = backdrop->across + 1;
+    float across = (float)backdrop->across / (float)info->width;
+    float down = (float)backdrop->down / (float)info->height;
+    float differences[(MAX_FEATURES + 1) * STRIDE], first[MAX_FEATURES + 1] = { 0 };
+    first[channels] = 1;
+    for (int start = 0; start < count; start += LONGEST_RUN) {
+        int some = MIN(count - start, LONGEST_RUN);
+        for (int i = 0; i < some; i++) {
+            const struct backdrop_sample *at = &samples[start + i];
+            float u = (float)at->x * across, v = (float)at->y * down, sum = 0;
+            int column = MIN((int)u, side - 2), row = MIN((int)v, backdrop->down - 1);
+            float(*above)[MAX_FEATURES + 1] = backdrop->corners + row * side + column;
+            u -= (float)column;
+            v -= (float)row;
+            for (int c = 0; c < channels; c++)
+                sum += differences[c * STRIDE + i] =
+                    at->features[c] - between(above, above + side, c, u, v);
+            float gains[2] = { 1, between(above, above + side, channels, u, v) };
+            for (int c = 0; c < channels; c++)
+                differences[c * STRIDE + i] *= gains[sum < 0];
+        }
+        ISA_PICK(score_run)
+        (scores + start, differences, STRIDE, some, backdrop, first,
+         (float[MAX_FEATURES + 1]){ 0 });
+    }
 }
 
 int backdrop_count_above(const struct backdrop *backdrop, struct run run, int y, float level)

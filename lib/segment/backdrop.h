@@ -24,8 +24,15 @@ struct backdrop backdrop_fit(const struct feature_image *image, enum object_tone
 struct backdrop backdrop_plain(const struct feature_image *image, const float *color,
                                float threshold);
 
-/* The score of these features, were they at that pixel. */
-float backdrop_pixel_score(const struct backdrop *backdrop, const float *features, int x, int y);
+struct backdrop_sample {
+    int x, y;
+    bool on_rim;
+    const float *features;
+};
+
+/* `scores` has room for whole vectors. */
+void backdrop_score_samples(float *scores, const struct backdrop *backdrop,
+                            const struct backdrop_sample *samples, int count);
 
 /* How many pixels of a run in row y score above `level`. */
 int backdrop_count_above(const struct backdrop *backdrop, struct run run, int y, float level);

@@ -10,16 +10,10 @@
 
 enum { SAMPLES = 1 << 14, ROUNDS = 6, TERMS = 6, SIDE = BACKDROP_CELLS + 1 };
 
-struct sample {
-    int x, y;
-    bool on_rim;
-    float score;
-    float *features;
-};
-
 struct fit {
     struct backdrop backdrop;
-    struct sample *samples;
+    struct backdrop_sample *samples;
+    float *scores;
     int count;
 };
 
@@ -30,6 +24,7 @@ static void take_samples(struct fit *fit)
     size_t wanted = MIN(pixels, SAMPLES);
     float *features = frame_buffer(wanted * image->channels * sizeof *features);
     fit->samples = frame_buffer(wanted * sizeof *fit->samples);
+    fit->scores = frame_buffer(wanted * sizeof *fit->scores);
     for (size_t i = 0; i < wanted; i++) {
         /* The first quarter alone covers the picture too. */
         size_t at =
@@ -37,7 +32,7 @@ static void take_samples(struct fit *fit)
         size_t x = at % width, y = at / width, height = pixels / width;
         bool on_rim =
             MIN(x, width - 1 - x) <= width / 100 || MIN(y, height - 1 - y) <= height / 100;
-        struct sample sample = { (int)x, (int)y, on_rim, 0, features };
+        struct backdrop_sample sample = { (int)x, (int)y, on_rim, features };
         if (feature_pixel(features, image, sample.x, sample.y)) {
             fit->samples[fit->count++] = sample;
             features += image->channels;
@@ -59,7 +54,7 @@ static const float *usual_border_color(const struct fit *fit)
     enum { MOST = 128 };
     int channels = fit->backdrop.image.channels, count = 0;
     const float **rim = frame_buffer(fit->count * sizeof *rim), *best = fit->samples->features;
-    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++)
+    for (const struct backdrop_sample *at = fit->samples; at < fit->samples + fit->count; at++)
         if (at->on_rim)
             rim[count++] = at->features;
     if (!count) /* the border is clear or unknown */
@@ -86,10 +81,9 @@ static const float *usual_border_color(const struct fit *fit)
 static float score_samples(struct fit *fit)
 {
     float largest = 0;
-    for (struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
-        at->score = backdrop_pixel_score(&fit->backdrop, at->features, at->x, at->y);
-        largest = MAX(largest, at->score);
-    }
+    backdrop_score_samples(fit->scores, &fit->backdrop, fit->samples, fit->count);
+    for (int i = 0; i < fit->count; i++)
+        largest = MAX(largest, fit->scores[i]);
     return largest;
 }
 
@@ -108,7 +102,7 @@ static void choose_threshold(struct fit *fit)
     struct image_info info = picture_info(fit->count, 1, 1, UINT8_MAX);
     struct image steps = frame_image(&info);
     for (int i = 0; i < fit->count; i++)
-        steps.pixels[i] = (uint8_t)(fit->samples[i].score * (255 / top) + 0.5F);
+        steps.pixels[i] = (uint8_t)(fit->scores[i] * (255 / top) + 0.5F);
     struct levels two = *optimal_levels(source_of_image(&steps), 2);
     fit->backdrop.object_score = top * two.values[two.count - 1];
     fit->backdrop.threshold = two.count < 2 ? top : top * (two.values[0] + two.values[1]) / 2;
@@ -138,10 +132,11 @@ static void gather_evidence(const struct fit *fit, struct evidence *corners, boo
     const struct image_info *info = &backdrop->image.source->info;
     double across = (double)backdrop->across / info->width;
     double down = (double)backdrop->down / info->height;
-    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
-        if (!rough && at->score > 0.7F * backdrop->threshold)
+    for (const struct backdrop_sample *at = fit->samples; at < fit->samples + fit->count; at++) {
+        float score = fit->scores[at - fit->samples];
+        if (!rough && score > 0.7F * backdrop->threshold)
             continue;
-        double weight = rough ? (at->on_rim ? 1 : 0.1) / (0.01 + at->score) : 1;
+        double weight = rough ? (at->on_rim ? 1 : 0.1) / (0.01 + score) : 1;
         double u = at->x * across, v = at->y * down;
         struct evidence *corner =
             &corners[(int)(v + 0.5) * (backdrop->across + 1) + (int)(u + 0.5)];
@@ -222,7 +217,7 @@ static float measure_noise(const struct fit *fit)
     float differences[PAIRS], other[MAX_FEATURES], noise = INFINITY;
     int count = 0;
     for (int i = 0; i < fit->count; i += divide_up(fit->count, PAIRS)) {
-        const struct sample *at = &fit->samples[i];
+        const struct backdrop_sample *at = &fit->samples[i];
         if (at->x >= APART && feature_pixel(other, image, at->x - APART, at->y))
             differences[count++] = distance_between(at->features, other, image->channels);
     }
@@ -262,9 +257,10 @@ static double fit_from(struct fit *fit, const float *start, int rough_rounds)
         refit(fit, round < rough_rounds);
     score_samples(fit);
     double fitted = 0, all = 0;
-    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++) {
+    for (const struct backdrop_sample *at = fit->samples; at < fit->samples + fit->count; at++) {
         double weight = at->on_rim ? 24 : 1;
-        fitted += weight * fmax(1 - at->score / (0.02 + 2 * backdrop->noise), 0);
+        fitted +=
+            weight * fmax(1 - fit->scores[at - fit->samples] / (0.02 + 2 * backdrop->noise), 0);
         all += weight;
     }
     return fitted / all;
@@ -275,11 +271,13 @@ static void describe_objects(struct fit *fit)
     struct backdrop *backdrop = &fit->backdrop, bright = *backdrop;
     int all = 0, brighter = 0, faint = 0;
     bright.tone = OBJECTS_BRIGHT;
-    for (const struct sample *at = fit->samples; at < fit->samples + fit->count; at++)
-        if (at->score > backdrop->threshold) {
+    float *as_bright = frame_buffer(fit->count * sizeof *as_bright);
+    backdrop_score_samples(as_bright, &bright, fit->samples, fit->count);
+    for (int i = 0; i < fit->count; i++)
+        if (fit->scores[i] > backdrop->threshold) {
             all++;
-            faint += at->score < 1.4F * backdrop->threshold;
-            brighter += backdrop_pixel_score(&bright, at->features, at->x, at->y) > 0;
+            faint += fit->scores[i] < 1.4F * backdrop->threshold;
+            brighter += as_bright[i] > 0;
         }
     backdrop->has_faint = 500 * faint >= all;
     backdrop->usual_tone = 30 * brighter > 29 * all ? OBJECTS_BRIGHT

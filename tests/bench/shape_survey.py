@@ -74,10 +74,11 @@ def convert_cameras(bench: Bench, scale: int) -> Trial:
 @row("camproject, 30,000 points")
 def project(bench: Bench, scale: int) -> Trial:
     def peer() -> None:
-        seen = (np.loadtxt("points.tsv", skiprows=1) @ np.transpose(view["R"]) + view["t"])
-        pixels = seen @ np.transpose(view["K"]) / seen[:, 2:]
-        pixels[:, 2] = seen[:, 2]
-        Path("out.tsv").write_text("%.7g\t%.7g\t%.7g\n" * len(seen) % tuple(pixels.flat))
+        world = np.loadtxt("points.tsv", skiprows=1)
+        seen = (world @ np.transpose(view["R"]) + view["t"]) @ np.transpose(view["K"])
+        rows = np.c_[np.arange(len(seen)), seen[:, :2] / seen[:, 2:], seen[:, 2], world]
+        form = "0\t%d\t%.5f\t%.5f\t%.10g" + "\t%.12g" * 3 + "\n"
+        Path("out.tsv").write_text(form * len(rows) % tuple(rows.ravel().tolist()))
 
     view = read_cameras(made(bench, "campath --orbit 1", "one-view.json"))[0]
     points = np.random.default_rng(4).uniform(-1, 1, 90000 * scale).tolist()

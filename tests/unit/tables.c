@@ -72,10 +72,12 @@ static void check_numbers_as_printf(void)
     static const int64_t integers[] = { 0, -1, 9, 10, -100, INT64_MAX, INT64_MIN };
     static double values[COUNT];
     struct output *out = output_open("table");
-    struct table_writer table = table_begin(out, TABLE_TSV, (const char *[]){ "n", "x", NULL });
+    struct table_writer table =
+        table_begin(out, TABLE_TSV, (const char *[]){ "n", "x", "g", NULL });
     for (int i = 0; i < COUNT; i++) {
         table_put_integer(&table, integers[i % 7]);
         table_put_fixed(&table, values[i] = awkward_number(i), 1 + i % 6);
+        table_put_real(&table, values[i], 1 + i % 17);
     }
     output_commit(out);
     struct table_reader *saved = table_open("table");
@@ -87,6 +89,9 @@ static void check_numbers_as_printf(void)
         snprintf(wanted, sizeof wanted, "%.*f", 1 + i % 6, values[i]);
         CHECK(!strcmp(table_text(saved, 1), wanted + (*wanted == '-' && !strtod(wanted, NULL))),
               "%s is not %s", table_text(saved, 1), wanted);
+        snprintf(wanted, sizeof wanted, "%.*g", 1 + i % 17, values[i]);
+        CHECK(!strcmp(table_text(saved, 2), wanted), "%s is not %s", table_text(saved, 2), wanted);
+        CHECK(table_real(saved, 2) == strtod(wanted, NULL), "%s is misread", wanted);
     }
     table_close(saved);
 }
