@@ -18,7 +18,24 @@ peak_megabytes() {
     assert [ "$(peak_megabytes imgconvert <(cat text.png))" -lt 100 ]
 }
 
-@test "a vertex that no face uses stays finite" {
-    printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1e99 0 0\nf 1 2 3\n' >in.obj
+@test "a mesh's numbers stay finite, so that it can be read again" {
+    printf '%s\n' '#mtl newmtl m' '#mtl map_Kd -s 1e99 1 in.pgm' 'usemtl m' 'v 0 0 0 1e99 0 0' \
+        'v 1 0 0' 'v 0 1 0' 'v 1e99 0 0' 'vt 1e99 0' 'vn 1e99 0 0' 'f 1/1/1 2/1/1 3/1/1' >in.obj
+    pgmmake 1 1 1 >in.pgm
+    objconvert -f obj in.obj >out.obj
+    run ! grep -w inf out.obj
     assert_equal "$(objconvert -f obj in.obj | objstat | column area)" 0.5
+}
+
+@test "cameras and points that would be infinite are refused" {
+    campath --orbit 1 >lens
+    echo 0 1.7e308 1.7e308 1.7e308 0.3 0.3 0.3 0.85 >pose
+    assert_refuses 1 'pose:1: .*too large' camconvert --camera lens pose
+    camconvert --to colmap lens -o model
+    echo 1 1e300 0 5 9 9 9 0.5 >model/points3D.txt
+    assert_refuses 1 'points3D.txt:1: .*limit' camconvert model --points points.ply
+}
+
+@test "a table with no columns holds no spectrum" {
+    assert_refuses 1 'needs a column' imgcolor --spectrum <(echo '[]')
 }

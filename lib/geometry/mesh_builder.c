@@ -162,8 +162,12 @@ static void store_positions(struct mesh *mesh, const struct mesh_builder *builde
     }
 }
 
+/* Also keeps them finite: infinity would not read back once it was written. */
 static void *with_slack(float *values, size_t count)
 {
+    const float most = (float)LARGEST_COORDINATE;
+    for (size_t i = 0; i < count; i++)
+        values[i] = isnan(values[i]) ? 0 : CLAMP(values[i], -most, most);
     return values ? xrealloc(values, count * sizeof(float) + BUFFER_SLACK) : NULL;
 }
 

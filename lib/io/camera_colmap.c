@@ -215,6 +215,8 @@ static void read_points(struct camera_set *set, const char *folder, bool binary)
         if (binary)
             skip_list(&part, 8);
         for (int k = 0; k < 3; k++) {
+            if (fabs(values[k]) > LARGEST_COORDINATE)
+                REFUSE(&part, "a coordinate is past the limit of %g", LARGEST_COORDINATE);
             low[k] = fmin(low[k], values[k]);
             high[k] = fmax(high[k], values[k]);
         }

@@ -109,6 +109,9 @@ void camera_set_add(struct camera_set *set, struct camera camera, double time, c
     if (camera.K[2][2] == 0 && camera.K[0][0] == 0)
         identity3x3(checked.K);
     const char *fault = camera_fault(&checked);
+    for (int i = 0; i < 9 && !fault; i++)
+        if (!isfinite(camera.K[i / 3][i % 3]) || !isfinite(camera.t[i % 3]))
+            fault = "the camera's numbers are too large";
     if (fault)
         fail_at(file, line, "%s", fault);
     camera_find_size(set, &camera);

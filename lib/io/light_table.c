@@ -20,7 +20,7 @@ void lights_from_user_axes(struct light_vector *lights, size_t count)
 static void add_light(light_list *lights, const struct table_reader *table, double values[4])
 {
     double length = normalize3(values), strength = isnan(values[3]) ? length : values[3];
-    if (!(length > 0 && strength > 0))
+    if (!(length > 0 && strength > 0) || !isfinite(length + strength))
         table_fail(table, "a light needs a direction of three numbers, and a positive intensity");
     *LIST_ADD(*lights) = (struct light_vector){ { values[0] * strength, values[1] * strength,
                                                   values[2] * strength } };

@@ -57,7 +57,7 @@ static const char *read_option_numbers(const char *at, float *kept, int keep, bo
         if (!end || (has_name && (!is_blank(*end) || is_line_end(*skip_blanks(end)))))
             break;
         if (i < keep)
-            kept[i] = (float)value;
+            kept[i] = (float)CLAMP(value, -1e30, 1e30);
         at = skip_blanks(end);
     }
     return at;

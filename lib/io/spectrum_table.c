@@ -54,7 +54,7 @@ void read_spectra(spectrum_list *spectra, const char *path)
     size_t first = spectra->count;
     /* Published spectra often have no header, so what was read as one may be a row. */
     struct spectral_sample top;
-    bool headless = is_number(names[along], &top.wavelength);
+    bool headless = names[along] && is_number(names[along], &top.wavelength);
     for (int i = 0; names[i]; i++) {
         if (i == along)
             continue;

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <libexif/exif-tag.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
@@ -231,7 +232,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-cons
     for (int i = 0; i < 1000; i++) /* the list of scratch buffers outlasts any attempt */
         fuzz_touch(scratch_alloc(1), 1);
     scratch_release(0);
-    decoder = iconv_open("UTF-8", "UTF-16"); /* as does what iconv loads */
+    decoder = iconv_open("UTF-8", "UTF-16");  /* as does what iconv loads */
+    exif_tag_get_title(EXIF_TAG_ORIENTATION); /* and gettext's list of domains */
     __sanitizer_install_malloc_and_free_hooks(note_block, forget_block);
     return 0;
 }

@@ -7,7 +7,8 @@
 
 static void check_attribute(const struct mesh *mesh, const struct attribute *attribute, int width)
 {
-    fuzz_touch(attribute->values, attribute->count * width * sizeof(float));
+    for (size_t i = 0; i < attribute->count * width; i++)
+        REQUIRE(isfinite(attribute->values[i]));
     REQUIRE(!attribute->count || attribute->corners || attribute->count == mesh->vertex_count);
     for (size_t i = 0; attribute->count && i < 3 * mesh->triangle_count; i++) {
         uint32_t index = attribute_corners(mesh, attribute, i / 3)[i % 3];

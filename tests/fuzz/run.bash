@@ -13,7 +13,7 @@ source "$HERE/seeds.bash"
 # The words of a parser are the short strings in its source.
 dictionary() {
     strings "$BUILD/fuzz/$target" | grep -o 'lib/[a-z]*/[a-z_]*\.c$' | sort -u |
-        (cd "$ROOT" && xargs grep -sohE '"[][A-Za-z0-9_#=<>.:+-]{2,24}"' || true) | sort -u
+        { env -C "$ROOT" xargs grep -sohE '"[][A-Za-z0-9_#=<>.:+-]{2,24}"' || true; } | sort -u
     printf '"%s"\n' 2147483647 4294967296 1048576 65536 1e38 1e308 1e-320 -1 nan \
         '\x0a--8<--\x0a' '\xEF\xBB\xBF' '\xFF\xFE' '\x0d\x0a' '\xFF\xFF\xFF\x7F'
 }

@@ -39,7 +39,8 @@ seed_formulas() {
 seed_tables() {
     local number=0
     while read -r text; do
-        printf '%b' "$text" >$((++number))
+        number=$((number + 1))
+        printf %b "$text" >"$number"
     done <<'END'
 cimage\tx\ty\n"a ""b""\n.png"\t1.5\tnan\n
 c\xEF\xBB\xBFsep=;\r\nimage;x;y;\r\na;1,5;2e3;\r\n;;\r\n
@@ -95,7 +96,7 @@ seed_scenes() {
 seed_cameras() {
     campath --orbit 2 >orbit.json
     for format in middlebury matrices tum nerf; do
-        camconvert --to $format orbit.json >$format
+        camconvert --to $format orbit.json >"as-$format"
     done
     echo '{"name":"a.png","frame":1,"width":9,"height":9,"pose":[0,0,1,0,0,0,9,0,0],"dist":[0,0,0,0],
         "projection":"oblique","oblique":[1,0],"thin_lens":{"aperture":1,"focus":2},"motion_blur":1}' >pose
