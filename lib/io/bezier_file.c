@@ -1,8 +1,8 @@
 #include "io/bezier_file.h"
 
-#include "io/number_lines.h"
 #include "io/input.h"
 #include "io/mesh_formats.h"
+#include "io/number_lines.h"
 
 #include <math.h>
 

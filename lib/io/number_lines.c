@@ -7,7 +7,8 @@
 
 bool is_spreadsheet_error(const char *text)
 {
-    static const char *const errors[] = { "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!" };
+    static const char *const errors[] = { "#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                          "#NUM!",   "#REF!", "#VALUE!" };
     for (int i = 0; *text == '#' && i < COUNT(errors); i++)
         if (strncmp(text, errors[i], strlen(errors[i])) == 0)
             return true;

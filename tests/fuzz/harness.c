@@ -209,7 +209,7 @@ void fuzz_touch(const void *bytes, size_t size)
 
 void fuzz_broken(const char *promise)
 {
-    fprintf(stderr, "broken promise: %s\n", promise);
+    fprintf(stderr, "broken promise: %s\n", promise); // NOLINT(*-signal-handler)
     abort();
 }
 
