@@ -161,3 +161,14 @@ make_folders() {
     assert_equal "$(ppmchange rgb:02/02/02 white truth.pgm | ppmtopgm | classes)" '0 1'
     assert_equal "$(classes --labels <(printf 'lawn\ndisc\nbox\n') <truth.pgm)" 'lawn disc box'
 }
+
+@test "maps that seem to number objects get a warning" {
+    for count in 1 2 3 1 2 3 1 2 3 3; do
+        draw_gray 8 2 "x <= $count ? x : 0"
+    done >objects.pgm
+    run -0 imglearn -m svm --validation 0 objects.pgm --masks objects.pgm -o m
+    assert_output --partial 'add --foreground'
+    for _ in {1..10}; do draw_gray 8 2 'x % 4'; done >classes.pgm
+    run -0 imglearn -m svm --validation 0 classes.pgm --masks classes.pgm -o m
+    assert_output ''
+}

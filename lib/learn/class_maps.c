@@ -22,6 +22,7 @@ struct reading {
     int value_count;
     bool white_is_mixed; /* some map has white beside another value above 0 */
     int counting_maps;   /* that hold just the numbers from 0 to some N */
+    uint64_t counts_seen; /* a bit for each such N */
 };
 
 void working_size(int *width, int *height, double area)
@@ -130,7 +131,8 @@ static void add_map(struct reading *all, struct source *source)
             other |= *value && *value != WHITE;
         }
     all->white_is_mixed |= white && other;
-    all->counting_maps += small > 1 && !(small & (small + 1));
+    all->counting_maps += !(small & (small + 1));
+    all->counts_seen |= small + 1;
     *LIST_ADD(all->maps) = map;
 }
 
@@ -169,7 +171,7 @@ static int number_classes(struct reading *all, struct label_set *labels)
         }
     name_classes(labels, direct ? NULL : all->values, count, all->options->labels_path);
     if (count > 3 && all->maps.count >= 10 && (size_t)all->counting_maps == all->maps.count &&
-        !all->options->labels_path)
+        __builtin_popcountll(all->counts_seen) > 2 && !all->options->labels_path)
         warning("each number in the maps is learned as a class; if they number objects, add "
                 "--foreground");
     return count;

@@ -202,7 +202,7 @@ struct net *train_pixel_network(const struct pixel_course *course)
                              .context = &job,
                              .class_weights = course->class_weights,
                              .fingerprint = fit_pictures(&job, net) };
-    int epochs = (int)fmax(round(200 / sqrt(lesson.count)), 2);
+    int epochs = (int)fmax(round(450 / sqrt(lesson.count)), 2);
     train_network(net, &lesson, options, (struct training_defaults){ epochs, 8 });
     for (int i = 0; i < course->count; i++)
         image_free(&job.pictures[i]);
