@@ -69,7 +69,7 @@ static void put_scores(struct classify_run *run, const struct pixel_scores *scor
         put_shares(run, map, picture);
     else
         sink_image(&run->sink, map);
-    frame_end();
+    frame_free();
     sink_end_frame(&run->sink);
 }
 

@@ -20,8 +20,8 @@ struct reading {
     } * sizes;
     int32_t values[MOST_CLASSES]; /* in rising order */
     int value_count;
-    bool white_is_mixed; /* some map has white beside another value above 0 */
-    int counting_maps;   /* that hold just the numbers from 0 to some N */
+    bool white_is_mixed;  /* some map has white beside another value above 0 */
+    int counting_maps;    /* that hold just the numbers from 0 to some N */
     uint64_t counts_seen; /* a bit for each such N */
 };
 

@@ -1,6 +1,7 @@
 #include "learn/picture_batches.h"
 
 #include "base/fail.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "learn/picture_input.h"
@@ -39,8 +40,10 @@ static void deliver(void)
     if (count)
         reader.plan->take(reader.plan->context, reader.batch, count);
     reader.delivering = false;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         image_free(&reader.batch[i].image);
+        progress_next_frame();
+    }
 }
 
 static bool read_picture(struct batch_picture *picture, struct image_stream *stream)

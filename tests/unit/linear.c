@@ -35,8 +35,8 @@ static double loss_slope(const struct linear_model *model, enum linear_loss loss
     if (loss == LOSS_SVM)
         return -2 * sign * fmax(1 - sign * scores[output], 0);
     for (int k = 0; k < model->outputs; k++)
-        sum += exp(scores[k]);
-    return exp(scores[output]) / sum - own;
+        sum += exp((double)scores[k]);
+    return exp((double)scores[output]) / sum - own;
 }
 
 /* The objective's gradient vanishes: the weights balance the pull of the losses. */
