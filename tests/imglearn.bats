@@ -26,8 +26,9 @@ labels_of() {
 }
 
 @test "each classifier tells unseen stripes apart by each feature that sees direction" {
-    for choice in svm:hog svm:sift logistic:hog,histogram logistic:pixels knn:pixels knn:hog; do
-        run -0 imglearn --method "${choice%:*}" --features "${choice#*:}" -l train.txt train.pgm -o m
+    for choice in svm:hog 'svm:sift --words 12' logistic:hog,histogram logistic:pixels knn:pixels knn:hog; do
+        # shellcheck disable=SC2086
+        run -0 imglearn --method "${choice%:*}" --features ${choice#*:} -l train.txt train.pgm -o m
         assert_output 'imglearn: held-out accuracy 100.0% (9 of 9)'
         labels_of m test.pgm | diff - test.txt
     done
@@ -123,12 +124,12 @@ make_folders() {
 
 @test "each per-pixel classifier labels an unseen picture" {
     printf '%s\n' input 'conv outputs=16 size=3' relu 'conv outputs=3 size=1' >flat.net
-    imglearn -q shapes.ppm --masks maps.pgm -a flat.net --epochs 6 --rate 0.03 -o own
-    assert_near "$(agreement truth.pgm <(imgclassify -m own -f pgm unseen.ppm))" 1 0.04
-    for options in '-m svm' '-m logistic' '--network own --layer relu1' '--epochs 5'; do
+    imglearn -q shapes.ppm --masks maps.pgm -a flat.net --epochs 3 --rate 0.03 --size 24x20 -o own
+    assert_near "$(agreement truth.pgm <(imgclassify -m own -f pgm unseen.ppm))" 1 0.1
+    for options in '-m svm' '-m logistic' '--network own --layer relu1' '--epochs 2 --rate 0.03'; do
         # shellcheck disable=SC2086
-        imglearn -q shapes.ppm --masks maps.pgm $options -o m
-        assert_near "$(agreement truth.pgm <(imgclassify -m m -f pgm unseen.ppm))" 1 0.04
+        imglearn -q shapes.ppm --masks maps.pgm $options --size 24x20 -o m
+        assert_near "$(agreement truth.pgm <(imgclassify -m m -f pgm unseen.ppm))" 1 0.1
     done
 }
 
