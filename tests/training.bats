@@ -130,7 +130,9 @@ stop_training() {
 @test "after SIGKILL and SIGINT, training resumes to the same bytes" {
     small_architecture
     bars train 64 1
-    set -- -j 1 -a small --epochs 1000 --labels train.txt train.pgm
+    epochs=1000 # long enough to be caught running
+    ! is_sanitized || epochs=40
+    set -- -j 1 -a small --epochs $epochs --labels train.txt train.pgm
     imglearn "$@" -o whole
     assert_equal "$(stop_training KILL model.checkpoint imglearn "$@" -o model)" 9
     run stop_training INT model.checkpoint imglearn "$@" -o model
