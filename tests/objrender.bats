@@ -103,9 +103,55 @@ del(.t)|no "t"
 .R[0][0] = 2|not a rotation
 .R[0][0] = -1|reflection
 .width = 1.5|whole number
-.dist = [0.1, 0, 0, 0, 0]|distortion
 END
     assert_refuses 1 'no camera' objrender -c /dev/null square.obj
+}
+
+@test "through a distorting lens, the picture and its truth are those of the ray tracer" {
+    objgen torus -o torus.ply
+    objrender -s 96x72 --fov 70 --save-camera pinhole.json torus.ply >/dev/null
+    for dist in '-0.3, 0.05, 0.01, -0.02, 0' '0.8, 0, 0, 0, 0'; do
+        jq ".dist = [$dist]" pinhole.json >lens.json
+        raytrace -m cast -c lens.json torus.ply --aov depth=wanted.pfm >wanted.ppm
+        objrender -c lens.json torus.ply --aov depth=found.pfm >found.ppm
+        imgcompare --min-psnr 33 wanted.ppm found.ppm
+        differs='isnan(a) != isnan(b) || abs(a - b) > 0.001'
+        assert_near "$(imgcalc "$differs" wanted.pfm found.pfm | imgstat | column mean)" 0 0.0005
+    done
+    objrender -c lens.json --region 30x20+41+33 torus.ply --aov depth=part.pfm |
+        cmp - <(pamcut 41 33 30 20 found.ppm)
+    assert_refuses 1 'too strong' objrender -c <(jq '.dist[0] = 1e5' lens.json) torus.ply
+}
+
+@test "past the fold of a lens there is only background" {
+    printf 'v %s 1 1 1 1\n' '-99 -99' '99 -99' '0 99' >wall.obj
+    echo 'f 1 2 3' >>wall.obj
+    # r - r^3 reaches 0.385 at most.
+    camera | jq '.width = 400 | .height = 1 | .K[0][0] = 400 | .dist = [-1, 0, 0, 0]' >lens.json
+    objrender -c lens.json --samples 1 --unlit -b red wall.obj >out.ppm
+    assert_equal "$(pamchannel 1 <out.ppm | pamsumm -sum -brief)" $((154 * 255))
+    assert_equal "$(pamcut -left 399 out.ppm | samples)" '255 0 0'
+}
+
+@test "lines that are left out are warned of" {
+    { square 0 1 && echo 'l 1 3'; } >both.obj
+    run -0 objrender -s 8x8 both.obj -o out.ppm
+    assert_output --partial 'both.obj: its lines are left out'
+    run -0 objconvert both.obj -o out.ply
+    assert_output --partial 'lines are left out'
+    printf '%s\n' ply 'format ascii 1.0' 'element vertex 2' 'property float '{x,y,z} 'element edge 1' \
+        'property int vertex'{1,2} end_header '0 0 0' '1 1 1' '0 1' >edge.ply
+    run -0 objrender -s 8x8 edge.ply -o out.ppm
+    assert_output --partial 'lines are left out'
+}
+
+@test "a sun of one texel gives its due share of ambient light" {
+    draw_gray 512 256 'x == 301 && y == 127 ? 255 : 0' | imgconvert --depth float -o sky.pfm
+    echo '{"environment": {"image": "sky.pfm", "color": 1e5}, "objects": [{"shape": "plane",
+        "material": {"diffuse": 1}}]}' >scene.json
+    # Its solid angle is (pi / 256)^2, and light from the horizon counts as its mean over 4 pi.
+    objrender -s 1x1 --view 0,90 scene.json -o lit.pfm
+    assert_near "$(imgstat lit.pfm | column mean | head -1)" 1.198 0.05
 }
 
 @test "a bare cloud is drawn as points in their colours" {
@@ -120,8 +166,10 @@ END
     square 0 1 >square.obj
     run -0 objrender -c <(camera | jq '.t = [0, 0, -5]') square.obj -o out.ppm
     assert_output --partial 'does not see the mesh'
-    run -0 objrender --view 90,0 -s 16x16 square.obj -o out.ppm
-    assert_output --partial 'edge on'
+    assert_refuses 3 'edge on' objrender --view 90,0 -s 16x16 square.obj -o blank.ppm
+    assert [ ! -e blank.ppm ]
+    printf 'v 0 0 0\nv 1 1 0\nv 0 0 1\nf 1 2 3\n' >slanted.obj
+    assert_refuses 3 'edge on' objrender --view 0,0 -s 16x16 slanted.obj
     printf 'v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n' >line.obj
     assert_refuses 3 'no surface' objrender line.obj
 }

@@ -2,9 +2,7 @@
 #include "color/srgb.h"
 #include "raster/render.h"
 
-static struct render_settings chosen = {
-    .shadows = -1, .shadow_bias = 1, .shadow_softness = 1.5, .bounces = 2
-};
+static struct render_settings chosen = USUAL_RENDER_SETTINGS;
 static int draw = -1;
 static double point_size, line_width, line_color[4] = { 0, 0, 0, 1 };
 

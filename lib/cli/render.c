@@ -1,5 +1,6 @@
 #include "base/first_frame.h"
 #include "cli/render_parts.h"
+#include "scene/lens_view.h"
 
 static const struct render_options *const options = &render_options;
 
@@ -16,6 +17,7 @@ struct job {
     /* Occlusion looks at the next frame's hits, which that frame then takes over. */
     struct hit_map map, next_map;
     long next_map_frame;
+    struct lens_view lens;
 };
 
 const struct sink *render_sink(void)
@@ -36,6 +38,26 @@ static bool is_same_window(struct window a, struct window b)
     return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
 }
 
+/* Whether the renderer must go by way of a pinhole, for which `lens` is then ready. */
+static bool needs_pinhole(struct job *job, const struct shot *shot)
+{
+    if (job->tool->traces_rays || !camera_distorts(&shot->camera))
+        return false;
+    if (!lens_view_update(&job->lens, &shot->camera, job->tool->max_side))
+        fail("frame %ld: the camera's lens distortion is too strong to rasterise; use raytrace",
+             shot->frame);
+    return true;
+}
+
+static struct source *picture_of(struct job *job, const struct shot *shot, const struct film *film)
+{
+    if (!needs_pinhole(job, shot))
+        return job->tool->picture(job->renderer, shot, film);
+    struct source *pinhole = job->tool->picture(job->renderer, lens_view_shot(&job->lens, shot),
+                                                lens_view_film(&job->lens, film));
+    return lens_view_picture(&job->lens, pinhole, film);
+}
+
 static void find_hits(struct job *job, const struct shot *shot, struct window window,
                       struct hit_map *map)
 {
@@ -43,7 +65,10 @@ static void find_hits(struct job *job, const struct shot *shot, struct window wi
         hit_map_free(map);
         *map = hit_map_new(window);
     }
-    job->tool->find_hits(job->renderer, shot, map);
+    if (needs_pinhole(job, shot))
+        lens_view_hits(&job->lens, shot, map, job->tool->find_hits, job->renderer);
+    else
+        job->tool->find_hits(job->renderer, shot, map);
     frame_end();
 }
 
@@ -97,15 +122,19 @@ static void check_light(const struct job *job, const struct film *film, long fra
         WARN_ONCE("frame %ld: %s to it", frame, cause);
 }
 
+/* An empty view may be right for a camera that was given, or for one frame of many. */
 static void check_view(struct job *job, long frame)
 {
+    static const char cause[] =
+        "nothing shows from here: its faces are edge on, culled or too small; try another --view";
     if (!job->tool->saw_anything || !job->scene->instances.count || cli_given(&options->region) ||
         job->tool->saw_anything(job->renderer))
         return;
-    if (!options->camera_path && !job->feed.rig)
-        WARN_ONCE("%s: nothing shows from here: its faces are edge on, culled or too small; try "
-                  "another --view",
-                  job->scene->name);
+    bool is_framed = !options->camera_path && !job->feed.rig;
+    if (is_framed && job->scene->frame_count == 1 && !job->scene->shows_environment)
+        fail_no_answer("%s: %s", job->scene->name, cause);
+    if (is_framed)
+        WARN_ONCE("%s: frame %ld: %s", job->scene->name, frame, cause);
     else
         WARN_ONCE("frame %ld: the camera does not see the %s; cameras look along +z", frame,
                   job->scene->is_bare_mesh ? "mesh" : "objects");
@@ -131,7 +160,7 @@ static void render_one(struct job *job, long frame, const struct camera *camera)
             camera_rig_at(job->feed.rig, (double)frame + shutter_delay(camera), job->feed.lens);
     struct film film = render_film(camera, frame, outputs.pictures.format);
     at_frame(&outputs.pictures, frame);
-    struct source *picture = job->tool->picture(job->renderer, &shot, &film);
+    struct source *picture = picture_of(job, &shot, &film);
     check_light(job, &film, frame);
     sink_image(&outputs.pictures, picture);
     frame_end();
@@ -195,6 +224,7 @@ static void render_scene(const struct render_tool *tool, const char *path, bool 
     camera_feed_end(&job.feed);
     hit_map_free(&job.map);
     hit_map_free(&job.next_map);
+    lens_view_free(&job.lens);
     render_undo_settings();
     scene_free(scene);
 }

@@ -16,7 +16,7 @@ struct render_tool {
     struct cli_tool cli; /* `options` are the tool's own, and follow the shared ones */
     int default_samples, max_samples, max_side;
     enum film_filter default_filter;
-    bool traces_rays;     /* it models distortion and thin lenses, and has no use for --pattern */
+    bool traces_rays;     /* it models lenses itself, and has no use for --pattern */
     bool has_own_pattern; /* no --pattern either */
     bool lacks_truth;     /* no --aov, and no `find_hits` */
 

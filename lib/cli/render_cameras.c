@@ -10,13 +10,7 @@ static void check_camera(const struct camera_feed *feed, const struct camera *ca
     if (MAX(camera->width, camera->height) > feed->tool->max_side)
         fail_at(file, line, "a picture of %dx%d is past the renderer's limit of %d a side",
                 camera->width, camera->height, feed->tool->max_side);
-    if (feed->tool->traces_rays)
-        return;
-    if (camera_distorts(camera))
-        fail_at(file, line,
-                "lens distortion cannot be rasterised; use raytrace, or remove \"dist\" for the "
-                "undistorted view");
-    if (camera->aperture > 0 || camera->shutter > 0)
+    if (!feed->tool->traces_rays && (camera->aperture > 0 || camera->shutter > 0))
         WARN_ONCE("%s: depth of field and motion blur need raytrace; this picture is sharp", file);
 }
 

@@ -204,6 +204,7 @@ static void add_parts(struct flattening *job, bool has_faces)
          at++) {
         for (unsigned m = 0; m < at->node->mNumMeshes; m++) {
             const struct aiMesh *from = job->import.scene->mMeshes[at->node->mMeshes[m]];
+            add_lines(job->lines, from, vertices); /* beside faces they are only warned of */
             if (has_faces && !count_triangles(from))
                 continue;
             struct mesh part = copy_part(&job->import, from);
@@ -219,8 +220,6 @@ static void add_parts(struct flattening *job, bool has_faces)
             mesh_transform(&part, at->to_world.m);
             if (has_faces)
                 give_material(job, from->mMaterialIndex, &part);
-            else if (job->lines)
-                add_lines(job->lines, from, vertices);
             vertices += part.vertex_count;
             *LIST_ADD(job->parts) = part;
         }
@@ -232,11 +231,8 @@ static size_t check_size(const struct flattening *job)
 {
     const struct aiScene *scene = job->import.scene;
     size_t *counts = xcalloc(scene->mNumMeshes, sizeof *counts), triangles = 0, vertices = 0;
-    bool has_lines = false;
-    for (unsigned m = 0; m < scene->mNumMeshes; m++) {
+    for (unsigned m = 0; m < scene->mNumMeshes; m++)
         counts[m] = count_triangles(scene->mMeshes[m]);
-        has_lines |= scene->mMeshes[m]->mPrimitiveTypes & aiPrimitiveType_LINE;
-    }
     for (size_t n = 0; n < job->nodes.count; n++) {
         const struct aiNode *node = job->nodes.items[n].node;
         for (unsigned m = 0; m < node->mNumMeshes; m++) {
@@ -248,8 +244,6 @@ static size_t check_size(const struct flattening *job)
     if (MAX(triangles, vertices) > MAX_MESH_ELEMENTS)
         fail_at(job->import.file->name, 0,
                 "the mesh is past the limit of 2^28 triangles or points");
-    if (has_lines && !triangles && vertices && !job->lines)
-        warning("%s has lines but no faces; only their points are read", job->import.file->name);
     return triangles;
 }
 

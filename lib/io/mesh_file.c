@@ -57,6 +57,31 @@ static bool parse(const struct document *file, struct mesh_builder *builder,
     return true;
 }
 
+/* A cloud with a few lines in it stays a cloud. */
+static bool joins_all(const struct mesh_lines *lines, size_t vertex_count)
+{
+    bool *joined = xcalloc(vertex_count, sizeof *joined);
+    for (size_t i = 0; i < lines->ends.count; i++)
+        joined[lines->ends.items[i]] = true;
+    bool all = !memchr(joined, false, vertex_count);
+    free(joined);
+    return all;
+}
+
+static void hand_over_lines(struct mesh_lines *wanted, struct mesh_lines found,
+                            const struct mesh *mesh, const char *name)
+{
+    if (wanted && found.ends.count && !mesh->triangle_count &&
+        joins_all(&found, mesh->vertex_count)) {
+        *wanted = found;
+        return;
+    }
+    if (found.ends.count)
+        warning("%s: its lines are left out; only its %s are read", name,
+                mesh->triangle_count ? "faces" : "points");
+    free(found.ends.items);
+}
+
 struct mesh mesh_read(const char *path)
 {
     return mesh_read_input(input_open(path), NULL);
@@ -70,16 +95,19 @@ struct mesh mesh_read_input(struct input *in, struct mesh_lines *lines)
     if (size == 0)
         fail_at(file.name, 0, "the input is empty: there is no mesh");
     const char *format = foreign_format(&file);
+    struct mesh_lines found = { 0 };
     if (format) {
-        struct mesh imported = assimp_read(&file, format, lines);
+        struct mesh imported = assimp_read(&file, format, &found);
+        hand_over_lines(lines, found, &imported, in->name);
         input_close(in);
         return imported;
     }
     struct mesh_builder builder = { .name = in->name };
-    bool z_up = parse(&file, &builder, lines);
+    bool z_up = parse(&file, &builder, &found);
     input_close(in);
     struct mesh mesh = builder_finish(&builder);
     mesh.z_up = z_up;
+    hand_over_lines(lines, found, &mesh, builder.name);
     return mesh;
 }
 

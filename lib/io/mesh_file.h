@@ -9,7 +9,8 @@
 /* "-" is standard input, whose materials and textures are sought from the current folder. */
 struct mesh mesh_read(const char *path);
 
-/* The segments of a file that has no faces: two vertices each. The caller frees them. */
+/* The segments of a file that is nothing but lines: two vertices each. The caller frees them.
+ * Any other lines are left out with a warning. */
 struct mesh_lines {
     LIST(uint32_t) ends;
 };

@@ -293,7 +293,7 @@ static const char *read_statement(struct parser *parser, const char *at)
         return read_face(parser, at + 1);
     if (at[0] == 'v' && (at[1] == 't' || at[1] == 'n') && is_blank(at[2]))
         return read_attribute(parser, at + 2, at[1] == 't' ? UV : NORMAL);
-    if (parser->lines && take_keyword(&at, "l"))
+    if (take_keyword(&at, "l"))
         return read_polyline(parser, at);
     if (take_keyword(&at, "#lightpipe"))
         return read_extension(parser, at);

@@ -97,6 +97,7 @@ struct parser {
     const char *at;
     bool is_text, big_endian;
     LIST(struct element) elements;
+    bool has_edges;
     LIST(struct property) properties;
     int64_t vertex_count;
     LIST(struct corner) face;
@@ -149,13 +150,15 @@ static void read_element(struct parser *parser)
     element.kind = take_keyword(&parser->at, "vertex") ? VERTICES
                    : take_keyword(&parser->at, "face") ? FACES
                                                        : OTHER;
-    if (element.kind == OTHER)
+    bool is_edges = element.kind == OTHER && take_keyword(&parser->at, "edge");
+    if (element.kind == OTHER && !is_edges)
         parser->at = skip_blanks(skip_word(parser->at));
     if (!scan_integer(parser->at, &element.count) || element.count < 0)
         document_fail(parser->file, parser->at, "the element has no count");
     if (element.kind != OTHER && element.count > MAX_MESH_ELEMENTS)
         document_fail(parser->file, parser->at, "a count of %" PRId64 " is past the limit of 2^28",
                       element.count);
+    parser->has_edges |= is_edges && element.count;
     parser->vertex_count += element.kind == VERTICES ? element.count : 0;
     *LIST_ADD(parser->elements) = element;
 }
@@ -382,6 +385,8 @@ void ply_parse(const struct document *file, struct mesh_builder *builder)
     for (size_t i = 0; i < parser.elements.count; i++)
         read_items(&parser, &parser.elements.items[i]);
     builder_settle_colors(builder);
+    if (parser.has_edges)
+        warning("%s: its lines are left out, since PLY edges are not read", file->name);
     if (skip_spaces(parser.at) < file->end)
         warning("%s: data after the counts in the header is ignored", file->name);
     free(parser.elements.items);

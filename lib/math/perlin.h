@@ -32,17 +32,14 @@ int fractal_octaves_seen(double lacunarity, double footprint);
 /* An octave fades out as its cells shrink from four footprints to two, where it would alias. */
 float octave_amplitude(const struct octave *octave, double footprint);
 
-/* At any point. In two dimensions its third coordinate is ignored. */
-float fractal_at(const struct fractal *fractal, const double point[3], double footprint);
-
-/* The same in three dimensions at a vector of points, for .simd.c files. */
+/* In three dimensions at a vector of points, for .simd.c files. */
 typedef void fractal_lanes_fn(float out[MAX_LANES], const struct fractal *fractal,
                               const float points[3][MAX_LANES], const float footprints[MAX_LANES]);
 ISA_DECLARE(fractal_lanes_fn, fractal_lanes);
 
 enum { FRACTAL_TILE = 128 };
 
-/* The same at FRACTAL_TILE x `rows` points `step` apart in x and y, many times quicker. */
+/* At FRACTAL_TILE x `rows` points `step` apart in x and y, many times quicker. */
 typedef void fractal_tile_fn(float *out, int rows, const struct fractal *fractal,
                              const double origin[3], double step, double footprint);
 ISA_DECLARE(fractal_tile_fn, fractal_tile);

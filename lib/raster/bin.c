@@ -154,14 +154,6 @@ void bin_primitives(struct pass *pass)
     parallel_ranges(count, pass->chunk_size, bin_chunk, pass);
 }
 
-bool bins_hold_anything(const struct pass *pass)
-{
-    for (int i = 0; i < pass->chunk_count * pass->band_count; i++)
-        if (pass->bins[i].entries.count)
-            return true;
-    return false;
-}
-
 /* A counting sort. */
 struct primitive_list *sort_into_tiles(const struct pass *pass, int band)
 {

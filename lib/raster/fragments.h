@@ -26,6 +26,7 @@ enum merge {
 struct tile_light {
     struct tile tile;
     enum merge merge;
+    bool saw_anything;
     float ceiling;
     float *pixels;          /* interleaved, with the film's channels */
     vquad *samples, *front; /* [pixel * samples + sample]; like `pixels`, premultiplied */

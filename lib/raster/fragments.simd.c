@@ -91,6 +91,8 @@ void PER_ISA(flush_fragments)(struct tile_light *light)
     struct fragments *fragments = &light->fragments;
     if (!fragments->count)
         return;
+    for (int i = 0; i < fragments->count && !light->saw_anything; i++)
+        light->saw_anything = fragments->primitive[i] != SKY;
     place_fragments(light);
     PER_ISA(shade_fragments)(light->tile.view, fragments);
     for (int i = 0; i < fragments->count && light->merge != INTO_PIXELS; i += LANES)

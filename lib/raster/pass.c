@@ -25,6 +25,13 @@ struct sample_pattern sample_pattern_of(const struct film *film)
     return pattern;
 }
 
+struct sample_pattern sample_pattern_for_hits(const struct hit_map *map)
+{
+    _Static_assert((int)HIT_PLACES == SUBPIXEL, "a map's places are subpixels");
+    return map->places ? (struct sample_pattern){ .count = 1, .most = SUBPIXEL - 1, .probes = map }
+                       : sample_pattern_of(NULL);
+}
+
 void pass_begin(struct pass *pass, const struct projection *view, struct pixel_box window,
                 const struct sample_pattern *pattern)
 {

@@ -76,8 +76,15 @@ struct sample_pattern {
     int count;
     int x[MAX_RENDER_SAMPLES], y[MAX_RENDER_SAMPLES]; /* subpixels from the pixel's corner */
     int least, most;                                  /* of all those, and of the pixel's centre */
-    const struct film *jitter; /* if not NULL, it has other places for each pixel */
+    /* If either is not NULL, it has other places for each pixel. */
+    const struct film *jitter;
+    const struct hit_map *probes;
 };
+
+static inline bool varies_by_pixel(const struct sample_pattern *pattern)
+{
+    return pattern->jitter || pattern->probes;
+}
 
 struct pass {
     struct projection view;
@@ -95,6 +102,7 @@ struct pass {
 
 /* One sample at the centre where `film` is NULL. */
 struct sample_pattern sample_pattern_of(const struct film *film);
+struct sample_pattern sample_pattern_for_hits(const struct hit_map *map);
 
 /* Empties a pass, which may be all zeros, and keeps its buffers. */
 void pass_begin(struct pass *pass, const struct projection *view, struct pixel_box window,
@@ -144,7 +152,6 @@ int cut_polygon(double (*out)[3], const double (*in)[3], int count, const double
 
 void bin_primitives(struct pass *pass);
 void free_bins(struct pass *pass);
-bool bins_hold_anything(const struct pass *pass);
 
 /* The window's pixels that a primitive may cover: none if it is culled. */
 struct pixel_box primitive_box(const struct pass *pass, const struct draw *draw,

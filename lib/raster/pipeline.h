@@ -3,6 +3,8 @@
 
 #include "raster/pass.h"
 
+#include <stdatomic.h>
+
 /* Where a primitive's samples go. */
 enum treatment {
     SOLID = 1,  /* the nearest wins */
@@ -87,6 +89,7 @@ struct view {
     int channels;
     float background[4]; /* premultiplied */
     bool supersamples, shows_sky;
+    atomic_bool saw_anything;
     struct paint_order opaque_order, clear_order;
     LIST(struct stencil_pass) stencils; /* by shadow bit */
     LIST(struct mirror_image) mirrors;
@@ -114,7 +117,6 @@ struct renderer {
     /* The view is of these, and hits may reuse it. */
     const struct instance *instances;
     long frame;
-    bool saw_anything;
 };
 
 static inline enum treatment treatment_of(const struct renderer *renderer,
@@ -162,6 +164,7 @@ struct plane_job {
     const struct view *view;
     struct pixel_box window;
     void *out; /* struct pixel_hit or float, by pixel of the window */
+    struct sample_pattern pattern;
 };
 
 /* parts.c: those of triangles for which `wanted` holds. */

@@ -32,18 +32,10 @@ static const struct source *light_seen(const struct renderer *renderer,
     return light;
 }
 
-/* The face's right, down and ahead, from the directions that the cube's layout gives its texels. */
 static struct projection face_view(const struct renderer *renderer, const double eye[3], int face)
 {
-    struct camera camera = camera_with_fov(CAPTURE_SIDE, CAPTURE_SIDE, 90);
-    float ahead[3], above[3];
-    map_direction(LAYOUT_CUBE, (float[]){ ((float)face + 0.5F) / 6, 0.5F }, ahead);
-    map_direction(LAYOUT_CUBE, (float[]){ ((float)face + 0.5F) / 6, 0.25F }, above);
-    camera_aim(&camera, (double[]){ ahead[0], ahead[1], ahead[2] },
-               (double[]){ above[0], above[1], above[2] });
-    camera_move_to(&camera, eye);
+    struct camera camera = cube_face_camera(face, eye, CAPTURE_SIDE);
     struct projection view = projection_of(&camera, &renderer->bounds);
-    /* OpenGL's faces are seen from outside the cube. */
     projection_warp(&view, (double[3][3]){ { -1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } });
     view.mirrored = true;
     return view;

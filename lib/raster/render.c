@@ -128,6 +128,7 @@ struct source *view_picture(struct view *view, const struct renderer *renderer,
     const struct environment *environment = renderer->scene->environment;
     bool shows_environment = environment && (hidden || renderer->scene->shows_environment);
     view->film = *film;
+    view->saw_anything = false;
     view->window = window;
     view->shows_sky = shows_environment && environment->map.pixels;
     for (int c = 0; c < 4; c++) {
@@ -249,7 +250,6 @@ struct source *render_picture(struct renderer *renderer, const struct shot *shot
         view_picture(&renderer->view, renderer, &projection, film, NULL, settings->bounces);
     renderer->frame = shot->frame;
     renderer->instances = shot->instances;
-    renderer->saw_anything = bins_hold_anything(&renderer->view.pass);
     return picture;
 }
 
@@ -272,10 +272,10 @@ void render_hits(struct renderer *renderer, const struct shot *shot, struct hit_
 {
     take_shot(renderer, shot);
     struct projection projection = projection_of(&shot->camera, &renderer->bounds);
-    struct plane_job job = { &renderer->view, box_of_window(map->window), map->hits };
-    if (!view_serves(renderer, &projection, job.window)) {
-        struct sample_pattern center = sample_pattern_of(NULL);
-        view_begin(&renderer->view, renderer, &projection, job.window, &center, NULL);
+    struct plane_job job = { &renderer->view, box_of_window(map->window), map->hits,
+                             sample_pattern_for_hits(map) };
+    if (map->places || !view_serves(renderer, &projection, job.window)) {
+        view_begin(&renderer->view, renderer, &projection, job.window, &job.pattern, NULL);
         renderer->frame = -1;
     }
     scan_bands(job.window, ISA_PICK(find_hits_band), &job);
@@ -283,5 +283,5 @@ void render_hits(struct renderer *renderer, const struct shot *shot, struct hit_
 
 bool renderer_saw_anything(const struct renderer *renderer)
 {
-    return renderer->saw_anything;
+    return renderer->view.saw_anything;
 }

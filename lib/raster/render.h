@@ -54,6 +54,11 @@ struct render_settings {
     float line_color[3]; /* of a wireframe over its solid */
 };
 
+#define USUAL_RENDER_SETTINGS                                                 \
+    {                                                                         \
+        .shadows = -1, .shadow_bias = 1, .shadow_softness = 1.5, .bounces = 2 \
+    }
+
 struct renderer;
 
 /* Keeps its buffers from frame to frame. The scene must outlast it. */
@@ -64,8 +69,8 @@ void renderer_free(struct renderer *renderer);
 struct source *render_picture(struct renderer *renderer, const struct shot *shot,
                               const struct film *film);
 
-/* What lies at the centre of each pixel. */
+/* What lies at the centre of each pixel, or at the map's places. */
 void render_hits(struct renderer *renderer, const struct shot *shot, struct hit_map *map);
 
-/* Whether any primitive came into view in the last picture. */
+/* Whether any primitive covered a sample of the last picture, once that has been read. */
 bool renderer_saw_anything(const struct renderer *renderer);

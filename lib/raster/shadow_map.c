@@ -122,7 +122,8 @@ static void draw_faces(struct shadow_map *map, const struct renderer *renderer)
                 view.treatments |= treatments_of(renderer, instance);
         }
         pass_finish(&view.pass);
-        struct plane_job job = { &view, all, map->nearness + (size_t)face * map->size * map->size };
+        struct plane_job job = { &view, all, map->nearness + (size_t)face * map->size * map->size,
+                                 center };
         scan_bands(all, ISA_PICK(find_nearness_band), &job);
     }
     view_free(&view);

@@ -2,18 +2,12 @@
  * neighbours share cancel, which leaves the silhouette, so a mesh need not be closed or wound
  * consistently. A volume is a mesh in its instance's space, and is drawn with the same matrix, so
  * its near cap lands exactly on the surface. */
-#include "base/random.h"
 #include "base/threads.h"
+#include "geometry/mesh_edges.h"
 #include "raster/shadow.h"
 
 /* How far volumes go, in the scene's sizes. No far plane cuts them. */
 static const double REACH = 1e4;
-
-struct edge_table {
-    size_t count;
-    uint32_t (*ends)[2];      /* the lesser first */
-    uint32_t (*of_corner)[3]; /* by triangle: the edge from each corner to the next */
-};
 
 struct volume {
     const struct instance *instance;
@@ -26,32 +20,10 @@ struct volume {
 
 struct volumes {
     const struct renderer *renderer;
-    struct edge_table *edges; /* by geometry */
+    struct mesh_edges *edges; /* by geometry */
     size_t geometry_count;
     LIST(struct volume) list;
 };
-
-static struct edge_table find_edges(const struct mesh *mesh)
-{
-    size_t corners = 3 * mesh->triangle_count, room = 2 * corners + 1;
-    struct edge_table table = { 0, xmalloc(corners * sizeof *table.ends),
-                                xmalloc(corners * sizeof(uint32_t)) };
-    uint32_t *slots = xcalloc(room, sizeof *slots); /* an edge's number + 1 */
-    for (size_t i = 0; i < corners; i++) {
-        uint32_t a = mesh->triangles[i / 3][i % 3], b = mesh->triangles[i / 3][(i + 1) % 3];
-        uint32_t ends[2] = { MIN(a, b), MAX(a, b) };
-        size_t slot = random_key(ends[0], ends[1]) % room;
-        while (slots[slot] && memcmp(table.ends[slots[slot] - 1], ends, sizeof ends) != 0)
-            slot = (slot + 1) % room;
-        if (!slots[slot]) {
-            memcpy(table.ends[table.count], ends, sizeof ends);
-            slots[slot] = (uint32_t)++table.count;
-        }
-        table.of_corner[i / 3][i % 3] = slots[slot] - 1;
-    }
-    free(slots);
-    return table;
-}
 
 /* From a point towards the light; its length means nothing. */
 static void towards_light(double out[3], const double light[4], const float point[3])
@@ -100,16 +72,15 @@ static void build_volume(void *context, int index)
     const struct volumes *volumes = context;
     struct volume *volume = &volumes->list.items[index];
     const struct mesh *mesh = &volume->instance->geometry->mesh;
-    const struct edge_table *edges = &volumes->edges[volume->instance->geometry->index];
+    const struct mesh_edges *edges = &volumes->edges[volume->instance->geometry->index];
     int32_t *sides = xmalloc(mesh->triangle_count * sizeof *sides),
             *crossings = xcalloc(edges->count, sizeof *crossings);
     size_t faces = 2 * mesh->triangle_count;
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         sides[t] = lit_side(volumes->renderer, volume, t);
-        for (int c = 0; c < 3; c++) {
-            uint32_t edge = edges->of_corner[t][c];
-            crossings[edge] += mesh->triangles[t][c] == edges->ends[edge][0] ? sides[t] : -sides[t];
-        }
+        for (int c = 0; c < 3; c++) /* counted from the lesser end */
+            crossings[edges->of_side[3 * t + c]] +=
+                mesh->triangles[t][c] <= mesh->triangles[t][(c + 1) % 3] ? sides[t] : -sides[t];
     }
     for (size_t e = 0; e < edges->count; e++)
         faces += crossings[e] ? 2 : 0;
@@ -127,8 +98,11 @@ static void build_volume(void *context, int index)
                          mesh->triangles[t][2] + shift, shift ? -sides[t] : sides[t]);
     }
     for (size_t e = 0; e < edges->count; e++) {
-        uint32_t a = edges->ends[e][0], b = edges->ends[e][1];
         if (crossings[e]) {
+            uint32_t side = edges->sides[edges->first_side[e]];
+            uint32_t from = side_corner(mesh->triangles, side, 0),
+                     to = side_corner(mesh->triangles, side, 1);
+            uint32_t a = MIN(from, to), b = MAX(from, to);
             add_face(volume, b, a, a + far, crossings[e]);
             add_face(volume, b, a + far, b + far, crossings[e]);
         }
@@ -183,8 +157,10 @@ void volumes_update(struct volumes *volumes, const struct renderer *renderer)
                 !isfinite(dot3(volume.light, volume.light)))
                 continue;
             const struct geometry *geometry = volume.instance->geometry;
-            if (!volumes->edges[geometry->index].ends)
-                volumes->edges[geometry->index] = find_edges(&geometry->mesh);
+            if (!volumes->edges[geometry->index].sides)
+                volumes->edges[geometry->index] =
+                    mesh_edges_of(geometry->mesh.triangles, geometry->mesh.triangle_count,
+                                  geometry->mesh.vertex_count);
             *LIST_ADD(volumes->list) = volume;
         }
     }
@@ -196,10 +172,8 @@ void volumes_free(struct volumes *volumes)
     if (!volumes)
         return;
     clear_volumes(volumes);
-    for (size_t i = 0; i < volumes->geometry_count; i++) {
-        free(volumes->edges[i].ends);
-        free(volumes->edges[i].of_corner);
-    }
+    for (size_t i = 0; i < volumes->geometry_count; i++)
+        mesh_edges_free(&volumes->edges[i]);
     free(volumes->edges);
     free(volumes->list.items);
     free(volumes);

@@ -98,7 +98,7 @@ static void prepare_background(struct band *band)
 
 void PER_ISA(render_band)(const struct source *self, struct span rows)
 {
-    const struct view *view = self->state;
+    struct view *view = self->state;
     struct pixel_box window = view->pass.window;
     int index = (window.top + rows.begin) / TILE_HEIGHT;
     struct primitive_list *lists = sort_into_tiles(&view->pass, index);
@@ -120,6 +120,8 @@ void PER_ISA(render_band)(const struct source *self, struct span rows)
         PER_ISA(tile_move)(&light->tile, column, index);
         render_tile(band, lists[column]);
     }
+    if (light->saw_anything)
+        view->saw_anything = true;
 }
 
 static void store_hits(const struct tile *tile, struct pixel_box box, struct pixel_hit *out,
@@ -180,10 +182,9 @@ static void fill_plane(const struct plane_job *job, struct span rows, enum purpo
     int index = window.top / TILE_HEIGHT + rows.begin / TILE_HEIGHT;
     struct primitive_list *lists = sort_into_tiles(&view->pass, index);
     uint32_t *room = PER_ISA(room_to_split)(view, lists);
-    struct sample_pattern center = sample_pattern_of(NULL);
     struct tile_light *light = scratch_zeros(sizeof *light);
     struct tile *tile = &light->tile;
-    *tile = PER_ISA(tile_new)(view, &center, purpose);
+    *tile = PER_ISA(tile_new)(view, &job->pattern, purpose);
     size_t stride = window.right - window.left + 1;
     for (int column = window.left / TILE_WIDTH; column <= window.right / TILE_WIDTH; column++) {
         PER_ISA(tile_move)(tile, column, index);

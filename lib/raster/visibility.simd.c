@@ -6,11 +6,11 @@ struct tile PER_ISA(tile_new)(const struct view *view, const struct sample_patte
                               enum purpose purpose)
 {
     struct tile tile = { view, pattern, purpose,
-                         .place_step = pattern->jitter ? pattern->count : 0 };
+                         .place_step = varies_by_pixel(pattern) ? pattern->count : 0 };
     tile.nearness = scratch_alloc(tile_bytes(&tile));
     tile.primitives = scratch_alloc(tile_bytes(&tile));
     tile.places =
-        scratch_alloc((pattern->jitter ? TILE_BLOCKS : 1) * pattern->count * sizeof *tile.places);
+        scratch_alloc((tile.place_step ? TILE_BLOCKS : 1) * pattern->count * sizeof *tile.places);
     for (int s = 0; s < pattern->count; s++) {
         tile.places[s][0] = (vint){ 0 } + (pattern->x[s] - SUBPIXEL / 2);
         tile.places[s][1] = (vint){ 0 } + (pattern->y[s] - SUBPIXEL / 2);
@@ -37,6 +37,22 @@ static void jitter_samples(const struct tile *tile)
             for (int axis = 0; axis < 2; axis++)
                 tile->places[index / LANES * tile->place_step + s][axis][index % LANES] =
                     MIN((int)(places[s][axis] * SUBPIXEL + 0.5F), SUBPIXEL - 1) - SUBPIXEL / 2;
+    }
+}
+
+static void place_probes(const struct tile *tile)
+{
+    const struct hit_map *map = tile->pattern->probes;
+    struct pixel_box box = box_within(tile->box, box_of_window(map->window));
+    memset(tile->places, 0, TILE_BLOCKS * sizeof *tile->places);
+    for (int y = box.top; y <= box.bottom; y++) {
+        for (int x = box.left; x <= box.right; x++) {
+            const uint8_t *place =
+                map->places[(size_t)(y - map->window.y) * map->window.width + (x - map->window.x)];
+            int index = plane_index(y % TILE_HEIGHT * TILE_WIDTH + x % TILE_WIDTH);
+            for (int axis = 0; axis < 2; axis++)
+                tile->places[index / LANES][axis][index % LANES] = place[axis] - SUBPIXEL / 2;
+        }
     }
 }
 
@@ -152,12 +168,14 @@ void PER_ISA(find_visible)(const struct tile *tile, const struct tile_lists *lis
         ((vint *)tile->primitives)[block] = empty;
     if (tile->pattern->jitter)
         jitter_samples(tile);
+    if (tile->pattern->probes)
+        place_probes(tile);
     if (order) {
         paint(tile, lists, order);
         return;
     }
     /* An object's test for equal depth needs the very same arithmetic. */
-    bool is_plain = !tile->pattern->jitter && !lists->custom.count &&
+    bool is_plain = !varies_by_pixel(tile->pattern) && !lists->custom.count &&
                     !(is_picture && (settings->depth_bits || settings->visibility == VISIBILITY_W));
     (is_plain ? PER_ISA(cover_plain) : PER_ISA(cover_any))(tile, lists->solid);
     if (lists->holed.count)

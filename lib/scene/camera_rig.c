@@ -57,12 +57,6 @@ static void read_calibrated(const struct field *field, struct camera_rig *rig)
     }
 }
 
-static bool is_anywhere(const struct field *field, const char *key)
-{
-    struct field list = field_at(field, "keyframes"), first = field_item(&list, 0);
-    return field_has(field, key) || field_has(&first, key);
-}
-
 static void read_aimed(const struct field *field, struct camera_rig *rig)
 {
     static const char *const calibrated_keys[] = { CALIBRATED_KEYS };
@@ -83,7 +77,7 @@ static void read_aimed(const struct field *field, struct camera_rig *rig)
 struct camera_rig *camera_rig_read(const struct field *field, double *last_keyframe)
 {
     field_check_keys(field, camera_keys);
-    bool is_calibrated = is_anywhere(field, "K") || is_anywhere(field, "pose");
+    bool is_calibrated = has_anywhere(field, "K") || has_anywhere(field, "pose");
     double last =
         check_keyframes(field, is_calibrated ? calibrated_keyframe_keys : aimed_keyframe_keys);
     *last_keyframe = fmax(*last_keyframe, last);

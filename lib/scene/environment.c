@@ -1,6 +1,9 @@
 #include "scene/environment.h"
 
 #include "color/convert.h"
+#include "filter/resize.h"
+#include "math/spiral.h"
+#include "scene/map_convert.h"
 #include "stream/image_stream.h"
 
 #include <math.h>
@@ -54,16 +57,15 @@ void environment_radiance(const struct environment *environment, const float dir
         radiance[c] = sum[c] * environment->color[c];
 }
 
-/* Directions on a golden spiral cover the sphere evenly. Radiance a + b.d gives an irradiance of
- * pi (a + 2 b.n / 3), and b is three times the mean of radiance times direction. */
-struct ambient environment_ambient(const struct environment *environment)
+/* Radiance a + b.d gives an irradiance of pi (a + 2 b.n / 3), and b is three times the mean of
+ * radiance times direction. */
+static struct ambient fit_ambient(const struct environment *environment)
 {
     int count = environment->map.pixels ? 1 << 15 : 1;
     double mean[3] = { 0 }, slopes[3][3] = { { 0 } };
     for (int i = 0; i < count; i++) {
-        float y = 1 - (float)(2 * i + 1) / (float)count, ring = sqrtf(1 - y * y), radiance[3];
-        float angle = (float)(fmod(i * 0.6180339887498949, 1) * 2 * M_PI);
-        const float d[3] = { ring * cosf(angle), y, ring * sinf(angle) };
+        float d[3], radiance[3];
+        spiral_direction(d, i, count);
         environment_radiance(environment, d, radiance);
         for (int c = 0; c < 3; c++) {
             mean[c] += (double)radiance[c] / count;
@@ -72,4 +74,22 @@ struct ambient environment_ambient(const struct environment *environment)
         }
     }
     return ambient_of(mean, slopes);
+}
+
+/* The map is averaged down first, or a small sun would be missed or counted many times over. */
+struct ambient environment_ambient(const struct environment *environment)
+{
+    enum { QUARTER = 32 };
+    const struct image_info *info = &environment->map.info;
+    int width, height;
+    map_size(environment->layout, QUARTER, &width, &height);
+    if (info->width <= width && info->height <= height)
+        return fit_ambient(environment);
+    struct environment coarse = *environment;
+    coarse.map = source_to_image(
+        resize(source_of_image(&environment->map), width, height, FILTER_AREA, true));
+    frame_end();
+    struct ambient ambient = fit_ambient(&coarse);
+    image_free(&coarse.map);
+    return ambient;
 }

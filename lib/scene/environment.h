@@ -20,5 +20,5 @@ struct environment environment_of(struct source *picture, int layout);
 void environment_radiance(const struct environment *environment, const float direction[3],
                           float radiance[3]);
 
-/* The nearest ambient light. */
+/* The nearest ambient light. May end the current frame. */
 struct ambient environment_ambient(const struct environment *environment);

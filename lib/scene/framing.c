@@ -54,12 +54,9 @@ static void take_vertices(struct extent *extent, const struct affine *to_view,
                           const struct mesh *mesh)
 {
     struct extent own = *extent;
-    bool *used = xcalloc(mesh->vertex_count, sizeof *used);
-    for (size_t t = 0; t < mesh->triangle_count; t++)
-        used[mesh->triangles[t][0]] = used[mesh->triangles[t][1]] = used[mesh->triangles[t][2]] =
-            true;
+    bool *used = mesh_used_vertices(mesh);
     for (size_t v = 0; v < mesh->vertex_count; v++)
-        if (used[v] || !mesh->triangle_count)
+        if (used[v])
             take_point(&own, to_view, mesh->positions[v]);
     free(used);
     *extent = own;

@@ -13,9 +13,6 @@ enum combine { COMBINE_MULTIPLY, COMBINE_REPLACE, COMBINE_BLEND, COMBINE_ADD, CO
 extern const char *const texture_filter_names[];
 
 enum { MAX_ANISOTROPY = 16 };
-#define ANISOTROPY_ROUNDING                                               \
-    0.75F /* added to the ratio of a footprint's sides, to count its taps \
-           */
 
 struct noise_texture {
     struct fractal fractal; /* solid: it fills the projector's space */
@@ -41,6 +38,11 @@ struct layer {
     float amount; /* of the result, against the colour beneath */
 };
 
+static inline bool layer_uses_position(const struct layer *layer)
+{
+    return layer->noise || layer->projector != PROJECT_UV;
+}
+
 /* An image by the first coordinate set, trilinear and repeating, that multiplies. */
 struct layer default_layer(void);
 
@@ -55,12 +57,7 @@ struct texture_place {
     float uv[MAX_UV_SETS][3][2];
 };
 
-/* (u, v) and its two changes, after the projector and the matrix. */
-void layer_coordinates(const struct layer *layer, const struct texture_place *place,
-                       float uv[3][2]);
-
-/* Straight RGBA after the colour matrix: at such coordinates, or with both steps in one. */
-void layer_look_up(const struct layer *layer, const float uv[3][2], float value[4]);
+/* Straight RGBA after the colour matrix. It costs as much as a vector of places does. */
 void layer_sample(const struct layer *layer, const struct texture_place *place, float value[4]);
 
 /* Joins one channel of a value to the colour beneath. For floats and for vectors of them.
@@ -74,14 +71,16 @@ void layer_sample(const struct layer *layer, const struct texture_place *place, 
                                     : (layer)->combine == COMBINE_ADD ? (alpha) * (value)           \
                                                                       : -(alpha) * (value)))
 
-/* The same steps for one layer at a vector of places. Each array uses its first LANES floats. */
+/* One layer at a vector of places. Each array uses its first LANES floats. */
 struct place_lanes {
     float position[3][3][MAX_LANES];
     float uv[MAX_UV_SETS][3][2][MAX_LANES];
 };
 struct layer_kernels {
+    /* (u, v) and its two changes, after the projector and the matrix. */
     void (*coordinates)(const struct layer *layer, const struct place_lanes *place,
                         float uv[3][2][MAX_LANES]);
+    /* The value at such coordinates; or with `sample`, both steps in one. */
     void (*look_up)(const struct layer *layer, const float uv[3][2][MAX_LANES],
                     float value[4][MAX_LANES]);
     void (*sample)(const struct layer *layer, const struct place_lanes *place,

@@ -1,6 +1,10 @@
-/* Layers at a vector of places. layer.c does the same at one. */
+/* Texture lookup. Anisotropic filtering takes several trilinear samples along the footprint's
+ * longer step. */
 #include "scene/layer.h"
 #include "base/simd_math.h"
+
+/* Added to the ratio of a footprint's sides, to count its taps. */
+#define ANISOTROPY_ROUNDING 0.75F
 
 typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -20,6 +24,7 @@ ALWAYS_INLINE void to_projector(const struct layer *layer, const struct place_la
     }
 }
 
+/* The changes come from derivatives, which know nothing of the seam. */
 static void project(const struct layer *layer, const struct place_lanes *place, vfloat uv[3][2])
 {
     vfloat p[3][3];

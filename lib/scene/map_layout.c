@@ -49,12 +49,14 @@ enum map_layout map_layout_for(const struct image_info *info, int layout)
     return layout < 0 ? by_shape : layout;
 }
 
-void cube_face_axes(int face, double outward[3], double down[3])
+struct camera cube_face_camera(int face, const double eye[3], int side)
 {
-    for (int i = 0; i < 3; i++) {
-        outward[i] = FACES[face][0][i];
-        down[i] = FACES[face][2][i];
-    }
+    struct camera camera = camera_with_fov(side, side, 90);
+    const int8_t *outward = FACES[face][0], *down = FACES[face][2];
+    camera_aim(&camera, (double[]){ outward[0], outward[1], outward[2] },
+               (double[]){ -down[0], -down[1], -down[2] });
+    camera_move_to(&camera, eye);
+    return camera;
 }
 
 static int face_cell(enum map_layout layout, int face, int axis)

@@ -1,6 +1,7 @@
 /* Ways to lay all directions out on a picture. y is up, and a latlong's middle lies along -z. */
 #pragma once
 
+#include "geometry/camera.h"
 #include "image/image.h"
 
 enum map_layout {
@@ -17,7 +18,8 @@ void map_cells(enum map_layout layout, int cells[2]);
 /* The layout that is claimed, or for -1 the one of that shape. Refuses what cannot be. */
 enum map_layout map_layout_for(const struct image_info *info, int layout);
 
-void cube_face_axes(int face, double outward[3], double down[3]);
+/* OpenGL's faces are seen from outside the cube, so each is this camera's picture mirrored. */
+struct camera cube_face_camera(int face, const double eye[3], int side);
 
 /* The face of a cube or cross at (u, v), or -1, and the place on it from 0 to 1; and the direction
  * of such a place, not of unit length. */

@@ -28,7 +28,7 @@ static unsigned layer_uses(const struct layer *layer)
 {
     if (!layer)
         return 0;
-    return layer->noise || layer->projector != PROJECT_UV ? USES_POSITION : 1U << layer->uv_set;
+    return layer_uses_position(layer) ? USES_POSITION : 1U << layer->uv_set;
 }
 
 unsigned material_uses(const struct scene_material *material)

@@ -73,7 +73,7 @@ static void read_projector(const struct field *field, struct layer *layer)
     static const char *const names[] = { "uv", "planar", "cylindrical", "spherical", NULL };
     static const char *const placement_keys[] = { TRANSFORM_KEYS, "matrix", NULL };
     layer->projector = field_choice(field, "projector", names, PROJECT_UV);
-    bool uses_position = layer->noise || layer->projector != PROJECT_UV;
+    bool uses_position = layer_uses_position(layer);
     field_only_with(field, "uv_set", !uses_position, "to the uv projector");
     field_only_with(field, "placement", uses_position, "with a \"projector\" or \"perlin\"");
     layer->uv_set = field_integer(field, "uv_set", 0, MAX_UV_SETS - 1, 0);

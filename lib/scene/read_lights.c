@@ -9,22 +9,12 @@ static const char *const light_keys[] = { "type",        MOVING_KEYS, "color",  
                                           "shadow",      "keyframes", "interpolation", NULL };
 static const char *const type_names[] = { "point", "directional", "spot", "area", "ambient", NULL };
 
-static bool is_anywhere(const struct field *light, const char *key)
-{
-    struct field list = field_at(light, "keyframes");
-    bool found = field_has(light, key);
-    for (size_t i = 0; !found && i < field_length(&list); i++) {
-        struct field item = field_item(&list, i);
-        found = field_has(&item, key);
-    }
-    return found;
-}
-
 static void check_type_keys(const struct field *field, enum light_type type)
 {
     bool is_ambient = type == LIGHT_AMBIENT, is_distant = type == LIGHT_DIRECTIONAL;
-    bool has_target = is_anywhere(field, "target"), has_direction = is_anywhere(field, "direction");
-    bool has_position = is_anywhere(field, "position"), has_edges = field_has(field, "edges");
+    bool has_target = has_anywhere(field, "target"),
+         has_direction = has_anywhere(field, "direction");
+    bool has_position = has_anywhere(field, "position"), has_edges = field_has(field, "edges");
     if (has_target + has_direction + has_edges > (type != LIGHT_POINT && !is_ambient))
         field_fail(field, type == LIGHT_POINT || is_ambient
                               ? "this type of light has no direction"
@@ -104,7 +94,7 @@ static void read_light(struct loader *loader, const struct field *field, int nod
         .light = { .type = field_choice(field, "type", type_names, LIGHT_POINT),
                    .color = { 1, 1, 1 } },
         .node = node,
-        .aims_at_target = !is_anywhere(field, "direction"),
+        .aims_at_target = !has_anywhere(field, "direction"),
     };
     check_type_keys(field, rig.light.type);
     field_color(field, "color", rig.light.color, 3);

@@ -50,29 +50,15 @@ struct geometry *add_mesh(struct loader *loader, struct mesh mesh, const char *n
     return geometry;
 }
 
-/* A cloud with a few lines in it stays a cloud. */
-static bool joins_all(const struct mesh_lines *lines, size_t vertex_count)
-{
-    bool *joined = xcalloc(vertex_count, sizeof *joined);
-    for (size_t i = 0; i < lines->ends.count; i++)
-        joined[lines->ends.items[i]] = true;
-    bool all = !memchr(joined, false, vertex_count);
-    free(joined);
-    return all;
-}
-
 struct geometry *add_mesh_file(struct loader *loader, struct input *in, const char *name,
                                struct affine *local)
 {
     struct mesh_lines lines = { 0 };
     struct geometry *geometry = add_mesh(loader, mesh_read_input(in, &lines), name, local);
-    if (geometry->kind == GEOMETRY_POINTS && lines.ends.count &&
-        joins_all(&lines, geometry->mesh.vertex_count)) {
+    if (lines.ends.count) {
         geometry->kind = GEOMETRY_LINES;
         geometry->segments = (uint32_t(*)[2])lines.ends.items;
         geometry->segment_count = lines.ends.count / 2;
-    } else {
-        free(lines.ends.items);
     }
     return geometry;
 }

@@ -9,11 +9,6 @@ enum { ANGLES = 4, HAS_ANGLES = 7 };
 
 static const char *const interpolation_names[] = { "linear", "smooth", "step", NULL };
 
-bool read_scalar(const struct field *object, const char *key, double *values)
-{
-    return field_spread(object, key, values, 1);
-}
-
 bool read_vector(const struct field *object, const char *key, double *values)
 {
     return field_numbers(object, key, values, 3);
@@ -26,6 +21,17 @@ bool read_color(const struct field *object, const char *key, double *values)
     for (int c = 0; given && c < 3; c++)
         values[c] = color[c];
     return given;
+}
+
+bool has_anywhere(const struct field *object, const char *key)
+{
+    struct field list = field_at(object, "keyframes");
+    bool found = field_has(object, key);
+    for (size_t i = 0; !found && i < field_length(&list); i++) {
+        struct field item = field_item(&list, i);
+        found = field_has(&item, key);
+    }
+    return found;
 }
 
 double check_keyframes(const struct field *object, const char *const *keys)

@@ -19,7 +19,10 @@ struct track {
 
 /* Reads a value from an object or from one of its keyframes. False if it is not there. */
 typedef bool track_reader(const struct field *object, const char *key, double *values);
-track_reader read_scalar, read_vector, read_color;
+track_reader read_vector, read_color;
+
+/* In the object itself, or in any of its keyframes. */
+bool has_anywhere(const struct field *object, const char *key);
 
 /* Checks the object's "keyframes", which may hold `keys`. Returns the last one's frame, or 0. */
 double check_keyframes(const struct field *object, const char *const *keys);

@@ -11,13 +11,14 @@ struct hit_map hit_map_new(struct window window)
 {
     size_t count = (size_t)window.width * window.height;
     return (struct hit_map){ window, buffer_alloc(count * sizeof(struct pixel_hit)),
-                             xmalloc(count * sizeof(struct exact_hit)) };
+                             xmalloc(count * sizeof(struct exact_hit)), NULL };
 }
 
 void hit_map_free(struct hit_map *map)
 {
     buffer_free(map->hits);
     free(map->exact);
+    free(map->places);
     *map = (struct hit_map){ 0 };
 }
 

@@ -6,6 +6,7 @@
 #include "scene/scene.h"
 
 enum { NO_INSTANCE = -1 };
+enum { HIT_PLACES = 256 }; /* along the side of a pixel */
 #define EXACT_SURFACE NO_INDEX
 
 struct pixel_hit {
@@ -26,6 +27,9 @@ struct hit_map {
     struct window window;
     struct pixel_hit *hits;
     struct exact_hit *exact;
+    /* For rasterisers: if not NULL, where to look instead of each pixel's centre, from its corner.
+     */
+    uint8_t (*places)[2];
 };
 
 struct hit_map hit_map_new(struct window window);

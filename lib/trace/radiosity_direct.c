@@ -2,8 +2,8 @@
  * over its edges, and only its visibility is sampled. Every node uses the same samples, so the
  * result is a smooth function of place, and noise cannot set off refinement. */
 #include "base/random.h"
+#include "math/spiral.h"
 #include "trace/radiosity_model.h"
-#include "trace/spiral.h"
 
 enum {
     MAX_EMITTERS = 512,

@@ -68,7 +68,8 @@ static void pass_glass(const struct scene_material *glass, vec3s normal, float c
     }
     at->direction =
         glms_vec3_muladds(normal, ratio * in - out, glms_vec3_scale(at->direction, ratio));
-    at->share = glms_vec3_mul(at->share, vec3_of(glass->transmit));
+    /* Half of the tint on the way in, and half on the way out. */
+    at->share = glms_vec3_mul(at->share, glms_vec3_sqrt(vec3_of(glass->transmit)));
 }
 
 /* Returns whether the ray goes on: through a hole, or with `follows_specular`, by glass or mirror.

@@ -4,6 +4,37 @@
 
 enum { ROWS = 40 };
 
+static float octave_at(const struct octave *octave, const double point[3], int dimensions)
+{
+    uint32_t cell[3] = { 0 };
+    float inside[3] = { 0 }, sum = 0;
+    for (int axis = 0; axis < dimensions; axis++)
+        inside[axis] = perlin_locate(octave, axis, point[axis], &cell[axis]);
+    for (int corner = 0; corner < 1 << dimensions; corner++) {
+        int far[3] = { corner & 1, corner >> 1 & 1, corner >> 2 };
+        float weight = 1, from[3];
+        for (int axis = 0; axis < 3; axis++) {
+            weight *= far[axis] ? perlin_fade(inside[axis]) : 1 - perlin_fade(inside[axis]);
+            from[axis] = inside[axis] - (float)far[axis];
+        }
+        uint32_t line = perlin_line(octave, cell[1] + far[1], cell[2] + far[2]);
+        struct gradient g = perlin_gradient(line, cell[0] + far[0], dimensions);
+        sum += weight * (g.x * from[0] + g.y * from[1] + g.z * from[2]);
+    }
+    return sum;
+}
+
+static float fractal_at(const struct fractal *fractal, const double point[3], double footprint)
+{
+    float sum = 0;
+    for (int i = 0; i < fractal->octave_count; i++) {
+        float amplitude = octave_amplitude(&fractal->octaves[i], footprint);
+        if (amplitude > 0)
+            sum += amplitude * octave_at(&fractal->octaves[i], point, fractal->dimensions);
+    }
+    return sum;
+}
+
 static void check_tile(int dimensions, double step)
 {
     static float tile[ROWS][FRACTAL_TILE];

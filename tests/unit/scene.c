@@ -115,7 +115,7 @@ static void compare_lanes(const struct layer *layer)
         }
     }
     float values[4][MAX_LANES], value[4];
-    ISA_PICK(net_kernels)->sample(layer, &lanes, values);
+    ISA_PICK(layer_kernels)->sample(layer, &lanes, values);
     for (int lane = 0; lane < 4; lane++) {
         layer_sample(layer, &places[lane], value);
         for (int c = 0; c < 4; c++)
@@ -125,7 +125,7 @@ static void compare_lanes(const struct layer *layer)
     }
 }
 
-static void vectors_agree_with_scalars(int channels)
+static void lanes_are_independent(int channels)
 {
     struct image picture = random_image(13, 16, channels, UINT8_MAX);
     picture.info.alpha = channels == 4;
@@ -226,8 +226,8 @@ int main(void)
     anisotropy_keeps_detail();
     mipmaps_keep_the_mean();
     noise_fades_before_it_aliases();
-    vectors_agree_with_scalars(3);
-    vectors_agree_with_scalars(4);
+    lanes_are_independent(3);
+    lanes_are_independent(4);
     for (int filter = 0; film_filter_names[filter]; filter++)
         for (int pattern = 0; pattern < 2; pattern++)
             filters_are_centred(filter, pattern);
