@@ -141,14 +141,14 @@ def diffuse_light(bench: Bench, scale: int) -> Trial:
     def small(name: str) -> Array:
         return cv2.resize(np.minimum(read(name), 1), (47, 47), interpolation=cv2.INTER_AREA)
 
-    save_scene(camera={"eye": [0, 1, 3.4], "target": [0, 1, 0], "fov": 42}, lights=[],
+    save_scene(lights=[],
                objects=[{"mesh": f"{bench.data}/models/cornell-box/cornell-box.obj"},
                         {"shape": "torus", "segments": 12, "scale": 0.25, "translate": [0, 1, 0.4],
                          "material": {"model": "lambert", "diffuse": [0.3, 0.4, 0.8]}}])
     side, patch = round(141 * scale ** 0.5), 0.4 / scale ** 0.5
-    bench.shell("campath scene.json --size 47x47 -o view.json")
+    bench.shell("campath --eye 0,1,3.4 --target 0,1,0 --fov 42 --size 47x47 -o view.json")
     trace = "raytrace scene.json -c view.json --filter box --bounces 30"
-    truth = small(made(bench, f"{trace} --samples 1024", "room.pfm"))
+    truth = small(made(bench, f"{trace} --samples 256", "room.pfm"))
     return Trial(f"radiosity scene.json --patch-size {patch} --min-size {patch / 8} | "
                  f"objrender -c view.json --filter box -s {side}x{side} -o out.pfm",
                  {"raytrace": f"{trace} -s {side}x{side} --samples 64 -o out.pfm"},

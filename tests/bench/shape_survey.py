@@ -147,7 +147,7 @@ def structure(bench: Bench, scale: int) -> Trial:
         return rms(center_misses(found, found_centers("walk.json"))) / STEP
 
     theirs: dict[str, object] = {}
-    return Trial(f"imgsfm {' '.join(walk(bench, 6 * scale))} -o out.json",
+    return Trial(f"imgsfm -q {' '.join(walk(bench, 6 * scale))} -o out.json",
                  {"COLMAP": partial(colmap, Path("walk"), theirs, "match_sequential")}, error)
 
 

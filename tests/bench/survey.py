@@ -94,7 +94,7 @@ class Outcome:
 
 def profile(command: str) -> str:
     """The three functions that take most time, in any process of the command."""
-    record = ["perf", "record", "-q", "-N", "-F", "4000", "-o", "perf.data", "bash", "-c", command]
+    record = [*"perf record -q -N --no-bpf-event -F 4000 -o perf.data bash -c".split(), command]
     if not shutil.which("perf") or subprocess.run(record, capture_output=True).returncode:
         return "needs perf"
     report = subprocess.run(["perf", "report", "-q", "-i", "perf.data", "--sort", "dso,symbol"],
@@ -142,7 +142,8 @@ class Survey:
             worst = outcomes[-1].misses() and outcomes[-1].ratio() == worst_ratio(outcomes)
             if worst or grows_too_fast(outcomes):
                 self.profiles[title] = profile(trial.ours)
-        print(f"{title}: done in {time.perf_counter() - start:.1f} s", file=sys.stderr)
+        ratios = race_cells(outcomes)[1] if outcomes[0].peers else "no peer"
+        print(f"{title}: {ratios}, after {time.perf_counter() - start:.1f} s", file=sys.stderr)
         return outcomes
 
     def report(self, results: dict[str, list[Outcome]]) -> None:

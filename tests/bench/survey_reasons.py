@@ -1,3 +1,94 @@
 """Why a row of the survey is under the goal, or grows faster than its input."""
 
-REASONS: dict[str, str] = {}
+START = ("On the small input a whole process races a call in a running one: loading and first "
+         "touches of memory are half of our few milliseconds.")
+MESA = "Both sides wait for Mesa, and we also start it and read the input."
+
+REASONS: dict[str, str] = {
+    **dict.fromkeys([
+        "camconvert from COLMAP, 20 views of 2,000 points, then more views",
+        "cloudfilter --thin, 100,000 points",
+        "imgcalc difference, 2 MP",
+        "imgcloud, 0.3 MP",
+        "imgcolor to Lab, 2 MP",
+        "imgcompare, 0.3 MP",
+        "imgcomposite over, 2 MP",
+        "imgconvert to grey, 2 MP",
+        "imgcrop quarter turn, 2 MP",
+        "imgderiv gradient, grey 2 MP",
+        "imgdraw 2,000 lines, 2 MP",
+        "imgedge, grey 2 MP",
+        "imgfft low pass, grey 0.3 MP",
+        "imgfft spectrum, grey 0.3 MP",
+        "imgfind 47x47, grey 2 MP",
+        "imgharris --laplace, 0.3 MP",
+        "imginpaint tikhonov, text on 0.3 MP",
+        "imgmorph distance, 2 MP",
+        "imgmorph open 9x9, grey 2 MP",
+        "imgrectify, 0.3 MP",
+        "imgregions, 700 discs, 2 MP",
+        "imgresize to 0.37, 2 MP",
+        "imgseg superpixel, 0.3 MP",
+        "imgseg watershed, 0.3 MP",
+        "imgstat, 2 MP",
+        "imgtone CLAHE, grey 2 MP",
+        "imgtone equalise, 2 MP",
+        "imgtone gamma, 2 MP",
+        "imgvis false colour, grey 2 MP",
+        "imgwarp rotation, 2 MP",
+    ], START),
+    "camcalib 6 views of 0.3 MP, then larger":
+        "We refine each corner by its symmetry, for a third of the peer's error.",
+    "camcalib 6 views of 0.3 MP, then more":
+        "We refine each corner by its symmetry, for a fifth of the peer's error.",
+    "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and a scattered read.",
+    "glrender, 3 frames of 0.3 MP, 50,000 triangles": MESA,
+    "imgshader sharpening, 12 frames": MESA,
+    "imgcalc difference, 12 frames":
+        "The peer costs little more than a copy, and our formulas go through floats.",
+    "imgconvert from JPEG, 2 MP": "Both sides wait for libjpeg-turbo, which uses one thread.",
+    "imgconvert from PNG, 0.3 MP": "Both sides wait for zlib, which uses one thread.",
+    "imgdefocus, 5 frames of 0.3 MP":
+        "We compare each pair of frames at every scale; the peer picks the sharpest.",
+    "imgderiv Gabor, grey 2 MP": "At the goal's edge: two complex passes over floats.",
+    "imginpaint tv, text on 0.3 MP":
+        "Lagged diffusivity needs many rounds, where the peer marches inwards once. SOR in place "
+        "of multigrid is no faster; `--tolerance 0.15` halves the time.",
+    "imgmatch and keyfit, 0.3 MP":
+        "Points grow with the pixels, and up to 12,000 a side every pair is compared.",
+    "imgmorph fill, 2 MP": "Reading and writing the bytes is most of either side's time.",
+    "imgmvs, 3 views of 0.08 MP":
+        "We fit slanted patches, check the maps and fuse them, and miss far fewer pixels.",
+    "imgquant Floyd-Steinberg, grey 2 MP": "Each pixel waits for the error of the one before.",
+    "imgseg cut-out, 0.015 MP": "The rounds of cuts cost nearly as much on a tiny picture.",
+    "imgseg grow, 2 MP": "Reading and writing the bytes is most of either side's time.",
+    "imgseg threshold, uneven light, 2 MP":
+        "We fit the backdrop, choose the threshold and remove specks, which is serial; the peer is "
+        "given its window and offset.",
+    "imgsfs photometric, 6 lights, 0.06 MP":
+        "We reweight for shadows and integrate inside the mask; the peer does neither.",
+    "imgsft, 0.3 MP":
+        "The search over slants costs the same at any size, for a third of the baseline's error.",
+    "imgsirfs, 0.06 MP": "We fit shape, light and paint together; the baseline solves two systems.",
+    "imgsmooth bilateral 11x11, 2 MP":
+        "Each pair of pixels takes a Euclidean distance and an exponential; the peer a table.",
+    "imgsmooth gauss, sigma 3, 2 MP":
+        "Moving the bytes is nearly half of the time, and libvips cuts its integer kernel short.",
+    "imgstereo default, 0.3 MP":
+        "It is built to have half of the peer's errors; `fast` is the preset of equal accuracy.",
+    "imgstitch 3 photos of 0.3 MP, then larger":
+        "Small photos get SIFT points at twice their size, where the peer uses ORB.",
+    "imgstitch 8 photos of 0.06 MP, then more":
+        "Each photo is matched in full with up to six others, and among eight it has fewer.",
+    "imgtile contact sheet, 12 frames": "We shrink in linear light, and the peer does not.",
+    "keyfit essential, 1,500 matches, 65% wrong":
+        "We draw twice the samples, lest the best be missed, and solve each in scalar doubles.",
+    "keyfit fundamental, 1,500 matches, 65% wrong":
+        "Half of the time is 12,000 minimal problems in scalar doubles.",
+    "objcompare, 50,000 triangles and 30,000 samples":
+        "A point's search meets more triangles as they shrink beside the gap between the meshes.",
+    "objxform weld, orient and subdivide, 50,000 triangles":
+        "The work is linear, but its hash tables outgrow the caches.",
+    "radiosity of a ring in a room, drawn at 0.02 MP":
+        "A solution serves every view, and one small view hardly repays it.",
+}
