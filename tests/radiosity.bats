@@ -120,6 +120,13 @@ END
     assert_near "$(radiosity "${options[@]}" --specular scene.json | mean_vertex 'y == 0 && x^2 + z^2 < 2' "$image")" 0.5 0.02
 }
 
+@test "a pane of glass tints light once, as it does for the ray tracer" {
+    lamp_scene '{"transmit": 0.25, "ior": 1}' | jq '.objects[1] |=
+        {material, shape: "box", size: [4, 0.02, 4], translate: [0, 1, 0]}' >scene.json
+    assert_near "$(radiosity --rays 32 --patch-size 0.8 --min-size 0.4 --bounces 1 --specular scene.json |
+        mean_vertex 'y == 0 && x^2 + z^2 < 2' 'e / (8 / (4 + x^2 + z^2)^1.5)')" 0.25 0.03
+}
+
 @test "the sun in an environment map lights a floor as it should" {
     draw_gray 64 32 'y < 2 ? 255 : 1' | imgconvert --depth float -o sky.pfm
     objgen plane -o plane
