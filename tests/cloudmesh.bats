@@ -117,6 +117,18 @@ METHODS='poisson rbf delaunay algebraic'
     done
 }
 
+@test "points that repeat, exactly or nearly, still give the whole surface" {
+    ball 400 >once.obj
+    for jitter in 0 0.001; do
+        awk -v j=$jitter '{ for (n = 0; n < 12; n++)
+            print "v", $2 + j * rand(), $3 + j * rand(), $4 + j * rand() }' once.obj >often.obj
+        cloudmesh often.obj >mesh
+        assert_equal "$(topology <mesh)" '0 2'
+        assert_near "$(measure volume <mesh)" 4.18879 0.15
+        assert_equal "$(cloudfilter --outliers often.obj | measure vertices)" 4800
+    done
+}
+
 @test "too few, coincident and collinear points are refused" {
     ball 5 >few.obj
     points 50 'x = y = z = 2' >same.obj

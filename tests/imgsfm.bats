@@ -94,6 +94,12 @@ with_exif() {
     assert_all_near "$(focal_lengths told.json)" '120 120 120' 12
 }
 
+@test "a badly stated focal length gives way to the images" {
+    imgsfm --focal 600 view[0-3].png >found.json 2>said
+    assert_regex "$(<said)" 'stated focal length of 600 pixels is ignored'
+    assert_all_near "$(focal_lengths found.json)" '140 140 140 140' 7
+}
+
 @test "priors put the result in their world" {
     awk 'NR % 2 { sub(/^{/, "{\"name\":\"elsewhere/view" NR - 1 ".jpg\","); print }' true.json >some.json
     imgsfm --priors some.json --prior-sigma 0.01 --prior-angle 0.2 view?.png >found.json

@@ -42,6 +42,8 @@ END
     keyfit -m essential --camera camera.json pairs >fit
     assert_all_near "$(json_numbers t <fit)" '0.8 0 0.6' 0.01
     assert_all_near "$(json_numbers R <fit)" '0.995 0 0.0998 0 1 0 -0.0998 0 0.995' 0.002
+    echo "{\"width\":640,\"height\":480,\"K\":[$(json_numbers K <camera.json | xargs | tr ' ' ,)]}" >lens.json
+    keyfit -m essential --camera lens.json pairs | cmp - fit
     assert_refuses 2 'needs --camera' keyfit -m essential pairs
     assert_refuses 2 'applies only' keyfit --camera camera.json pairs
 }

@@ -53,3 +53,11 @@ sheet() {
     assert_refuses 2 'range applies only' objcompare --range 1 truth half
     assert_refuses 2 'only one of' objcompare -
 }
+
+@test "sizes whose squares no float holds are refused" {
+    echo 'v 0 0 0' >origin.obj
+    printf 'v %s 0 0\n' 1e-25 2e-25 >tiny.obj
+    printf 'v %s 0 0\n' 1e22 2e22 >huge.obj
+    assert_refuses 1 'must span 1e-12' objcompare tiny.obj origin.obj
+    assert_refuses 1 'must be below 1e19' objcompare huge.obj origin.obj
+}

@@ -55,7 +55,8 @@ int main(int argc, char **argv)
     if (operation == POSE && cli.format == FORMAT_TSV)
         fail_usage("--op pose writes cameras, which are JSON");
     struct sink sink = cli_sink(&cli);
-    struct camera_list cameras = camera_list_read(camera_path);
+    struct camera_list cameras =
+        (operation == POSE ? lens_list_read : camera_list_read)(camera_path);
     if (operation == PROJECT)
         project_points(&sink, path, is_mesh || mesh_format_by_suffix(path) != MESH_FORMAT_DEFAULT,
                        &cameras, only_visible);

@@ -49,6 +49,7 @@ static const struct cli_tool tool = {
 static double read_cameras(int height)
 {
     struct camera_reader reader = camera_open(camera_path);
+    reader.lens_only = true;
     double gain = NAN;
     for (struct camera camera; camera_next(&reader, &camera) && focus_count < MAX_STACK_FRAMES;) {
         if (!(camera.aperture > 0 && camera.focus > 0))

@@ -60,7 +60,7 @@ static void read_views(struct sfm *sfm, const struct cli *cli)
 {
     struct camera_list known = { 0 }, priors = { 0 };
     if (camera_path)
-        known = camera_list_read(camera_path);
+        known = lens_list_read(camera_path);
     if (priors_path)
         priors = camera_list_read(priors_path);
     struct image_stream stream = stream_begin(cli->operands, cli->operand_count);

@@ -36,6 +36,7 @@ static void read_cameras(void)
 {
     static struct camera cameras[3];
     struct camera_reader reader = camera_open(camera_path);
+    reader.lens_only = true;
     int count = 0;
     while (camera_next(&reader, &cameras[count]))
         if (++count > 2)

@@ -74,6 +74,9 @@ int main(int argc, char **argv)
     if (errors_path)
         errors = mesh_sink_open(errors_path, MESH_FORMAT_DEFAULT);
     struct mesh truth = mesh_read(cli.operands[0]), result = mesh_read(path);
+    double size = fmax(mesh_size(&truth), mesh_size(&result));
+    if (size > 0 && size < 1e-12) /* squared distances are floats */
+        fail("the meshes must span 1e-12 or more; scale them with objxform");
     tolerance = isnan(tolerance) ? mesh_size(&truth) / 100 : tolerance;
     range = isnan(range) ? tolerance : range;
 
@@ -84,6 +87,8 @@ int main(int argc, char **argv)
     target = distance_target_of(&truth);
     struct distance_summary forth =
         summarize_distances(&target, &result, samples, cli.seed, tolerance);
+    if (!isfinite(forth.largest + back.largest))
+        fail("distances must be below 1e19; scale the meshes with objxform");
     if (errors_path)
         write_errors(&errors, &target, &result);
     box_tree_free(&target.tree);

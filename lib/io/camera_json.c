@@ -152,6 +152,14 @@ void camera_close(struct camera_reader *reader)
     input_close(reader->json.in);
 }
 
+static void assume_pose(json_t *object)
+{
+    if (!json_is_object(object) || json_object_get(object, "R") || json_object_get(object, "t"))
+        return;
+    json_object_set_new(object, "R", json_numbers((double[]){ 1, 0, 0, 0, 1, 0, 0, 0, 1 }, 9, 3));
+    json_object_set_new(object, "t", json_numbers((double[3]){ 0 }, 3, 3));
+}
+
 bool camera_next(struct camera_reader *reader, struct camera *camera)
 {
     json_decref(reader->current);
@@ -164,6 +172,8 @@ bool camera_next(struct camera_reader *reader, struct camera *camera)
         return false;
     }
     reader->count++;
+    if (reader->lens_only)
+        assume_pose(reader->current);
     *camera = camera_from_json(reader->current, file, reader->json.object_line);
     if (camera->parallel && !reader->takes_parallel)
         fail_at(file, reader->json.object_line, "this tool needs a perspective camera");

@@ -9,6 +9,7 @@ struct camera_reader {
     json_t *current;
     long count;
     bool takes_parallel; /* otherwise only pinholes, as vision needs */
+    bool lens_only;      /* R and t may both be left out, for a camera at the origin */
 };
 
 struct camera_reader camera_open(const char *path);

@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "io/camera_json.h"
 
-struct camera_list camera_list_read(const char *path)
+static struct camera_list read_cameras(const char *path, bool lens_only)
 {
     struct camera_list cameras = { .path = strcmp(path, "-") != 0 ? path : "standard input" };
     struct camera_reader reader = camera_open(path);
+    reader.lens_only = lens_only;
     for (struct camera camera; camera_next(&reader, &camera);) {
         if (camera.parallel)
             fail_at(cameras.path, reader.json.object_line, "this needs perspective cameras");
@@ -15,6 +16,16 @@ struct camera_list camera_list_read(const char *path)
         *LIST_ADD(cameras.list) = camera;
     }
     return cameras;
+}
+
+struct camera_list camera_list_read(const char *path)
+{
+    return read_cameras(path, false);
+}
+
+struct camera_list lens_list_read(const char *path)
+{
+    return read_cameras(path, true);
 }
 
 void camera_list_free(struct camera_list *cameras)

@@ -11,6 +11,10 @@ struct camera_list {
 
 /* For vision: parallel projections are refused. */
 struct camera_list camera_list_read(const char *path);
+
+/* The same where no pose is used, so none need be given. */
+struct camera_list lens_list_read(const char *path);
+
 void camera_list_free(struct camera_list *cameras);
 
 /* The camera for the picture at this place in a stream, or -1. `name` may be NULL. Where the

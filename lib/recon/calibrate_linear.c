@@ -4,9 +4,8 @@
 
 #include <math.h>
 
-#define FLATNESS                                                                     \
-    1e-4 /* of the variance along the points' length; below it they count as a plane \
-          */
+/* Of the variance along the points' length; below it they count as a plane. */
+#define FLATNESS 1e-4
 
 /* The centre and scale that make positions and pixels about 1 in size. */
 struct units {

@@ -43,7 +43,7 @@ static struct scan prepare_scan(const struct mesh *cloud, const char *name)
     orient_normals(&scan.points, &survey, NULL);
     survey_drop_strays(&scan.points, &survey, GROSS_SIGMAS);
     scan.area = pow(survey.spacing, 2) * (double)cloud->vertex_count;
-    scan.spacing = fmax(survey.spacing, sqrt(scan.area / KEPT_POINTS));
+    scan.spacing = fmax(fmaxf(survey.spacing, survey.clump_spacing), sqrt(scan.area / KEPT_POINTS));
     scan.noise = survey.noise;
     if (scan.spacing > survey.spacing) {
         struct mesh thin = cloud_thin(&scan.points, scan.spacing, NULL);

@@ -25,8 +25,8 @@ struct fitted_quadric {
 /* Its centre, and half its width along each axis. False unless it is an ellipsoid. */
 bool ellipsoid_extent(const struct fitted_quadric *quadric, double center[3], double radii[3]);
 
-/* Reorders the cloud, and gives it normals if it has none. `quadric` is filled by the algebraic
- * method. `name` is for messages. */
+/* Reorders the cloud, merges its clumps, and gives it normals if it has none. `quadric` is filled
+ * by the algebraic method. `name` is for messages. */
 struct mesh surface_of_cloud(struct mesh *cloud, const char *name,
                              const struct surface_settings *settings,
                              struct fitted_quadric *quadric);

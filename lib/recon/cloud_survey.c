@@ -108,6 +108,33 @@ static void choose_stride(struct surveying *job)
         set_stride(job, best);
 }
 
+/* On a surface, a point's share of the area is the same whether few neighbours measure it or many.
+ * Among clumps, as from a still camera's frames, few see too little, and yet they look flat. */
+static double clumped_share(const struct surveying *job)
+{
+    const struct box_tree *tree = &job->survey->tree;
+    struct surveying few = *job, many = *job;
+    few.wanted = NEIGHBORS / 2;
+    many.wanted = MAX_NEAREST;
+    double votes = 0;
+    for (size_t i = 0; i < PROBES; i++) {
+        uint32_t point = tree->items[i * tree->count / PROBES].index;
+        votes += patch_at(&many, point, 0, NULL).area > 1.5 * patch_at(&few, point, 0, NULL).area;
+    }
+    return votes / PROBES;
+}
+
+/* Widens the stride while most points are in clumps. Returns whether it did. */
+static bool step_over_clumps(struct surveying *job)
+{
+    bool clumped = false;
+    while (job->support.count >= 4 * MAX_NEAREST && clumped_share(job) > (clumped ? 0.55 : 0.7)) {
+        set_stride(job, 2 * job->survey->stride);
+        clumped = true;
+    }
+    return clumped;
+}
+
 /* Heaps of equal points have no extent, and are left out. */
 static float median_field(const struct cloud_survey *survey, size_t offset)
 {
@@ -130,12 +157,14 @@ static struct cloud_survey survey_with_tree(const struct mesh *cloud, struct box
                                    .links = xcalloc(count, sizeof *survey.links),
                                    .tree = tree };
     struct surveying job = { cloud, &survey, .wanted = (int)CLAMP(count / 12, 6, NEIGHBORS) };
+    bool clumped = false;
     if (neighbors) {
         neighbors = (int)MIN((size_t)neighbors, count);
         set_stride(&job, divide_up(neighbors, MAX_NEAREST));
         job.wanted = neighbors / (int)survey.stride;
     } else {
         choose_stride(&job);
+        clumped = step_over_clumps(&job);
     }
     parallel_ranges(count, 2048, survey_range, &job);
     if (survey.stride > 1)
@@ -143,6 +172,7 @@ static struct cloud_survey survey_with_tree(const struct mesh *cloud, struct box
     survey.spacing = sqrtf(median_field(&survey, offsetof(struct point_patch, area)));
     survey.noise = median_field(&survey, offsetof(struct point_patch, thickness));
     survey.radius = median_field(&survey, offsetof(struct point_patch, radius));
+    survey.clump_spacing = clumped ? survey.spacing * sqrtf((float)survey.stride) : 0;
     return survey;
 }
 
@@ -152,7 +182,7 @@ struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors)
                             neighbors);
 }
 
-struct cloud_survey survey_and_sort_cloud(struct mesh *cloud)
+static struct cloud_survey survey_sorted(struct mesh *cloud)
 {
     struct box_tree tree = box_tree_new(cloud->positions, cloud->vertex_count, LEAF);
     float(*arrays[])[3] = { cloud->positions, cloud->colors,
@@ -169,6 +199,18 @@ struct cloud_survey survey_and_sort_cloud(struct mesh *cloud)
     for (size_t v = 0; v < tree.count; v++)
         tree.items[v].index = (uint32_t)v;
     return survey_with_tree(cloud, tree, 0);
+}
+
+struct cloud_survey survey_and_sort_cloud(struct mesh *cloud)
+{
+    struct cloud_survey survey = survey_sorted(cloud);
+    if (!(survey.clump_spacing > 0))
+        return survey;
+    struct mesh merged = cloud_thin(cloud, survey.clump_spacing, NULL);
+    mesh_free(cloud);
+    *cloud = merged;
+    survey_free(&survey);
+    return survey_sorted(cloud);
 }
 
 void survey_free(struct cloud_survey *survey)

@@ -23,12 +23,14 @@ struct cloud_survey {
     struct box_tree tree;            /* of all the points */
     size_t stride;                   /* one point in this many serves as a neighbour */
     float spacing, noise, radius;    /* medians: the root of area, thickness, and radius */
+    float clump_spacing;             /* between clumps of nearly equal points, or else 0 */
 };
 
 /* `neighbors` is how many points each plane should span, or 0 to choose by the noise. */
 struct cloud_survey survey_cloud(const struct mesh *cloud, int neighbors);
 
-/* First puts the positions, normals and colours in an order that keeps neighbours in the cache. */
+/* First puts the positions, normals and colours in an order that keeps neighbours in the cache.
+ * Each clump becomes one point. */
 struct cloud_survey survey_and_sort_cloud(struct mesh *cloud);
 void survey_free(struct cloud_survey *survey);
 

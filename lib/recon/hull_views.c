@@ -2,11 +2,10 @@
 #include "base/fail.h"
 #include "color/convert.h"
 #include "feature/gray.h"
-#include "filter/resize.h"
-#include "filter/warp.h"
 #include "image/samples.h"
 #include "math/matrix3.h"
 #include "recon/hull_parts.h"
+#include "recon/pinhole.h"
 #include "segment/distance.h"
 
 enum { LONGEST_SILHOUETTE = 2048, LONGEST_PHOTO = 800 };
@@ -48,25 +47,6 @@ static struct source *as_mask(struct source *picture)
     bool is_plain = !picture->info.alpha && picture->info.channels > 1;
     return source_new(&(struct stage){
         .info = info, .input = is_plain ? gray_levels(picture) : picture, .run = cover_band });
-}
-
-/* Shrinks the picture and its camera, and removes the lens's distortion. */
-static struct source *as_pinhole(struct source *picture, struct camera *camera, int longest)
-{
-    double scale = (double)longest / MAX(camera->width, camera->height), same[3][3];
-    if (scale < 1) {
-        camera_resize(camera, MAX((int)lround(scale * camera->width), 1),
-                      MAX((int)lround(scale * camera->height), 1));
-        picture = resize(picture, camera->width, camera->height, FILTER_AREA, true);
-    }
-    if (!camera_distorts(camera))
-        return picture;
-    identity3x3(same);
-    struct warp_options options = { camera->width, camera->height, FILTER_BILINEAR,
-                                    true,          EDGE_CLAMP,     NULL };
-    picture = warp_undistorted(picture, FRAME_COPY(*camera), same, &options);
-    memset(camera->dist, 0, sizeof camera->dist);
-    return picture;
 }
 
 /* The outline runs half a pixel from the centres on either side. */
@@ -134,7 +114,9 @@ void hull_add(void *context, const struct camera *camera, struct source *picture
     bool is_photo = hull->method == HULL_PHOTO;
     picture =
         is_photo ? convert_depth(convert_channels(picture, 3, false), UINT8_MAX) : as_mask(picture);
-    picture = as_pinhole(picture, &view.camera, is_photo ? LONGEST_PHOTO : LONGEST_SILHOUETTE);
+    picture = as_pinhole(picture, &view.camera, is_photo ? LONGEST_PHOTO : LONGEST_SILHOUETTE,
+                         FILTER_AREA, FILTER_BILINEAR);
+    memset(view.camera.dist, 0, sizeof view.camera.dist);
     size_t pixels = (size_t)view.camera.width * view.camera.height;
     view.field = buffer_alloc(pixels * sizeof *view.field);
     if (is_photo) {

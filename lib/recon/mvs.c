@@ -3,13 +3,12 @@
 #include "base/progress.h"
 #include "color/convert.h"
 #include "feature/gray.h"
-#include "filter/resize.h"
-#include "filter/warp.h"
 #include "geometry/lens.h"
 #include "geometry/triangulate.h"
 #include "image/samples.h"
 #include "math/matrix3.h"
 #include "math/ranking.h"
+#include "recon/pinhole.h"
 
 enum { SPARSE_POINTS = 1000, MOST_PIXELS_DOUBLED = 200000 };
 
@@ -66,19 +65,10 @@ static void load_band(const struct source *self, struct span rows)
 void mvs_add(struct mvs *mvs, const struct camera *camera, struct source *picture)
 {
     struct loading job = { LIST_ADD(mvs->views), *camera, 0 };
-    double scale = (double)mvs->settings.longest_side / MAX(camera->width, camera->height);
     if (picture->info.kind == KIND_RADIANCE)
         picture = convert_depth(picture, UINT16_MAX);
-    if (scale < 1) {
-        camera_resize(&job.lens, MAX((int)lround(camera->width * scale), 1),
-                      MAX((int)lround(camera->height * scale), 1));
-        picture = resize(picture, job.lens.width, job.lens.height, FILTER_LANCZOS, true);
-    }
-    if (camera_distorts(camera))
-        picture = warp_undistorted(
-            picture, FRAME_COPY(job.lens), (double[3][3]){ { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } },
-            &(struct warp_options){ job.lens.width, job.lens.height, FILTER_LANCZOS, true,
-                                    EDGE_CLAMP, NULL });
+    picture =
+        as_pinhole(picture, &job.lens, mvs->settings.longest_side, FILTER_LANCZOS, FILTER_LANCZOS);
     size_t pixels = (size_t)job.lens.width * job.lens.height;
     *job.view =
         (struct mvs_view){ *camera,

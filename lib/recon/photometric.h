@@ -17,9 +17,10 @@ struct photometric {
 /* Takes over a view. The object is where any of them shows it. Start from zero. */
 void photometric_add(struct photometric *job, struct lit_view view);
 
-/* Frees the views and the lights. */
 /* Once solved, so that integration can reuse their memory. */
 void photometric_drop_pictures(struct photometric *job);
+
+/* Frees the views and the lights. */
 void photometric_free(struct photometric *job);
 
 /* Shadows and highlights are left out. A pixel that no light reaches is unknown. */

@@ -14,23 +14,53 @@ static bool all_have(const struct camera_set *set, bool names)
     return true;
 }
 
+struct stamp {
+    double time;
+    int index;
+};
+
+static int earlier_first(const void *a, const void *b)
+{
+    const struct stamp *first = a, *second = b;
+    return first->time != second->time ? (first->time > second->time ? 1 : -1)
+                                       : first->index - second->index;
+}
+
+/* The first whose time is not below this one, or `count`. */
+static size_t first_from(const struct stamp *stamps, size_t count, double time)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (stamps[middle].time < time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 static void pair_by_time(struct camera_pairs *pairs)
 {
-    size_t count = pairs->truth->times.count;
-    double *times = xmalloc(count * sizeof *times);
-    for (size_t k = 0; k < count; k++)
-        times[k] = camera_time(pairs->truth, k);
+    size_t count = 0;
+    struct stamp *stamps = xmalloc(pairs->truth->times.count * sizeof *stamps);
+    for (size_t k = 0; k < pairs->truth->times.count; k++) {
+        stamps[count] = (struct stamp){ camera_time(pairs->truth, k), (int)k };
+        count += !isnan(stamps[count].time);
+    }
+    qsort(stamps, count, sizeof *stamps, earlier_first);
     for (size_t i = 0; i < pairs->set->times.count; i++) {
         double time = camera_time(pairs->set, i), least = SAME_MOMENT;
         pairs->partners[i] = -1;
-        for (size_t k = 0; k < count; k++)
-            if (fabs(times[k] - time) < least) {
-                least = fabs(times[k] - time);
-                pairs->partners[i] = (int)k;
+        for (size_t k = first_from(stamps, count, time - 2 * SAME_MOMENT);
+             k < count && stamps[k].time - time < least; k++)
+            if (fabs(stamps[k].time - time) < least) {
+                least = fabs(stamps[k].time - time);
+                pairs->partners[i] = stamps[k].index;
             }
         pairs->count += pairs->partners[i] >= 0;
     }
-    free(times);
+    free(stamps);
 }
 
 static void pair_by_name_or_frame(struct camera_pairs *pairs, bool by_name)

@@ -5,13 +5,22 @@
 
 #include <math.h>
 
-enum { ATTEMPTS = 4, LOOP_ROUNDS = 3 };
-#define ZOOM_GAIN 1.04 /* how much better all views must fit with their own focal lengths */
+enum { ATTEMPTS = 4, LOOP_ROUNDS = 3, FEW_VIEWS = 5 };
+#define ZOOM_GAIN 1.04  /* how much better all views must fit with their own focal lengths */
+#define GUESS_GAIN 1.03 /* and without the stated one, for that to be overruled */
 
 static bool same_lens(const struct sfm_view *a, const struct sfm_view *b)
 {
     return !a->lens_known && !b->lens_known && a->photo.width == b->photo.width &&
            a->photo.height == b->photo.height;
+}
+
+static void state_focal(struct sfm_view *view, double focal)
+{
+    view->stated_focal = focal;
+    if (!view->lens_known)
+        view->camera.K[0][0] = view->camera.K[1][1] =
+            focal > 0 ? focal : 0.9 * hypot(view->photo.width, view->photo.height);
 }
 
 /* Views of one size and stated focal length share a lens. */
@@ -26,11 +35,7 @@ static void group_lenses(struct sfm *sfm)
                !(same_lens(view, &views[view->lens]) &&
                  (shared || view->stated_focal == views[view->lens].stated_focal)))
             view->lens++;
-        view->stated_focal = views[view->lens].stated_focal;
-        if (!view->lens_known)
-            view->camera.K[0][0] = view->camera.K[1][1] =
-                view->stated_focal > 0 ? view->stated_focal
-                                       : 0.9 * hypot(view->photo.width, view->photo.height);
+        state_focal(view, views[view->lens].stated_focal);
     }
 }
 
@@ -176,6 +181,47 @@ static struct sfm_model best_model(const struct sfm_graph *graph)
     return model;
 }
 
+/* The first placed view whose focal length is over `factor` from the stated one, or -1. */
+static int strayed_view(const struct sfm_model *model, const double *stated, double factor)
+{
+    for (int view = 0; view < model->graph->view_count; view++)
+        if (model->views[view].placed && stated[view] > 0 &&
+            fabs(log(model->views[view].camera.K[0][0] / stated[view])) > log(factor))
+            return view;
+    return -1;
+}
+
+/* A badly stated focal length bends the model, and adjustment does not undo that. Many views at
+ * least pull away from it; few may not. */
+static void question_stated_focals(struct sfm *sfm, struct sfm_model *model)
+{
+    struct sfm_view *views = sfm->views.items;
+    double *stated = xcalloc(sfm->views.count, sizeof *stated);
+    bool any = false;
+    for (size_t v = 0; v < sfm->views.count; v++) {
+        stated[v] = views[v].lens_known ? 0 : views[v].stated_focal;
+        any |= stated[v] > 0;
+    }
+    if (any && (model->placed_count <= FEW_VIEWS || strayed_view(model, stated, 1.1) >= 0)) {
+        for (size_t v = 0; v < sfm->views.count; v++)
+            state_focal(&views[v], 0);
+        struct sfm_model rival = best_model(model->graph);
+        double fair = 2 * fmin(model->noise, rival.noise);
+        int view = strayed_view(&rival, stated, 1.15);
+        if (view >= 0 && rival.placed_count >= model->placed_count &&
+            sfm_score(&rival, fair) > GUESS_GAIN * sfm_score(model, fair)) {
+            warning("the stated focal length of %.0f pixels is ignored: the images fit %.0f better",
+                    stated[view], rival.views[view].camera.K[0][0]);
+            sfm_model_replace(model, rival);
+        } else {
+            sfm_model_free(&rival);
+            for (size_t v = 0; v < sfm->views.count; v++)
+                state_focal(&views[v], stated[v]);
+        }
+    }
+    free(stated);
+}
+
 static _Noreturn void explain_failure(const struct sfm *sfm)
 {
     if (sfm->views.count < 2)
@@ -232,6 +278,8 @@ void sfm_solve(struct sfm *sfm)
     sfm_link_keys(sfm);
     struct sfm_graph graph = graph_new(sfm);
     struct sfm_model model = best_model(&graph);
+    if (model.placed_count)
+        question_stated_focals(sfm, &model);
     if (!model.placed_count || model.points.count < LEAST_LINK)
         explain_failure(sfm);
     sfm_stand_up(&model);

@@ -100,11 +100,11 @@ static void selection_free(struct selection *selection)
     free(selection->observations.items);
 }
 
-static double run(struct selection *selection, struct bundle settings)
+static void run(struct selection *selection, struct bundle settings)
 {
     struct sfm_model *model = selection->model;
     struct bundle bundle = bundle_of(selection, settings);
-    double loss = bundle_adjust(&bundle);
+    bundle_adjust(&bundle);
     for (int view = 0; view < model->graph->view_count; view++)
         if (selection->slots[view] >= 0)
             model->views[view].camera = bundle.views[selection->slots[view]].camera;
@@ -112,7 +112,6 @@ static double run(struct selection *selection, struct bundle settings)
         memcpy(model->points.items[selection->sources.items[p]].position, bundle.points[p].position,
                sizeof bundle.points[p].position);
     selection_free(selection);
-    return loss;
 }
 
 static struct pose_prior prior_of(const struct sfm_model *model, const struct sfm_view *input)
@@ -147,13 +146,13 @@ static struct selection select_all(struct sfm_model *model, enum adjustment_dept
     return selection;
 }
 
-double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth)
+void sfm_adjust(struct sfm_model *model, enum adjustment_depth depth)
 {
     struct selection selection = select_all(model, depth);
     bool fine = depth == ADJUST_FINELY;
-    return run(&selection, (struct bundle){ .robust_scale = fine ? 2 * model->noise : 1.5,
-                                            .max_steps = 15,
-                                            .tolerance = fine ? 1e-4 : 1e-3 });
+    run(&selection, (struct bundle){ .robust_scale = fine ? 2 * model->noise : 1.5,
+                                     .max_steps = 15,
+                                     .tolerance = fine ? 1e-4 : 1e-3 });
 }
 
 bool sfm_shake(struct sfm_model *model, double noise, struct camera *shaken, int count)
@@ -166,7 +165,7 @@ bool sfm_shake(struct sfm_model *model, double noise, struct camera *shaken, int
     return held;
 }
 
-double sfm_adjust_around(struct sfm_model *model, int view)
+void sfm_adjust_around(struct sfm_model *model, int view)
 {
     const struct sfm_view *input = model_input(model, view);
     const int *point_of = model->point_of + input->first;
@@ -191,6 +190,5 @@ double sfm_adjust_around(struct sfm_model *model, int view)
     }
     free(shared);
     free(taken);
-    return run(&selection,
-               (struct bundle){ .robust_scale = 1.5, .max_steps = 3, .tolerance = 1e-2 });
+    run(&selection, (struct bundle){ .robust_scale = 1.5, .max_steps = 3, .tolerance = 1e-2 });
 }

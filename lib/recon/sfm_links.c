@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "feature/vocabulary.h"
 #include "math/ranking.h"
+#include "segment/sets.h"
 
 #include <limits.h>
 
@@ -125,13 +126,6 @@ static void link_alike(struct linking *job, bool is_video, float *likeness)
     test_proposals(job);
 }
 
-static int find_group(int *groups, int view)
-{
-    while (groups[view] != view)
-        view = groups[view] = groups[groups[view]];
-    return view;
-}
-
 /* A cluster of near copies fills its members' lists, and would never meet the rest. */
 static void propose_strangers(struct linking *job, float *likeness)
 {
@@ -139,19 +133,17 @@ static void propose_strangers(struct linking *job, float *likeness)
     int *groups = (int *)all_indices(sfm->views.count),
         *sizes = xcalloc(sfm->views.count, sizeof(int));
     for (size_t i = 0; i < sfm->links.count; i++)
-        if (sfm->links.items[i].inliers >= 3 * LEAST_LINK) {
-            int other = find_group(groups, sfm->links.items[i].views[1]);
-            groups[find_group(groups, sfm->links.items[i].views[0])] = other;
-        }
+        if (sfm->links.items[i].inliers >= 3 * LEAST_LINK)
+            sets_join(groups, sfm->links.items[i].views[0], sfm->links.items[i].views[1]);
     for (int key = 0; key < job->key_count; key++)
-        sizes[find_group(groups, job->keys[key])]++;
+        sizes[set_root(groups, job->keys[key])]++;
     for (int key = 0; key < job->key_count; key++) {
-        int group = find_group(groups, job->keys[key]);
+        int group = set_root(groups, job->keys[key]);
         if (2 * sizes[group] > job->key_count)
             continue;
         vocabulary_likeness(likeness, &job->vocabulary, key);
         for (int other = 0; other < job->key_count; other++)
-            likeness[other] *= find_group(groups, job->keys[other]) != group;
+            likeness[other] *= set_root(groups, job->keys[other]) != group;
         propose_best(job, key, likeness, sizes[group] > STRANGERS ? 2 : 2 * STRANGERS, false);
     }
     free(groups);

@@ -87,12 +87,12 @@ void sfm_model_replace(struct sfm_model *model, struct sfm_model replacement);
 double sfm_error(const struct sfm_model *model, int feature, const double position[3]);
 /* Drops sightings that miss by more, and points that are then too weak. Measures the noise. */
 void sfm_prune(struct sfm_model *model, double most_error);
-void sfm_retriangulate(struct sfm_model *model);
 /* Each sighting that a third view confirms adds up to 1, and the others less; half at `fair_error`.
  */
 double sfm_score(const struct sfm_model *model, double fair_error);
 
 /* sfm_tracks.c */
+void sfm_retriangulate(struct sfm_model *model);
 /* Turns the matches of a view's links, or of all links for -1, into new, longer or joined tracks.
  */
 void sfm_weave(struct sfm_model *model, int view, double most_error);
@@ -107,17 +107,17 @@ static inline bool is_open(struct agreement agreement)
     return agreement.different >= 10 + 2 * agreement.same;
 }
 
-/* sfm_adjust.c. Each returns the loss. */
+/* sfm_adjust.c */
 enum adjustment_depth { ADJUST_ROUGHLY, ADJUST_FINELY };
-double sfm_adjust(struct sfm_model *model, enum adjustment_depth depth);
-double sfm_adjust_around(struct sfm_model *model, int view);
+void sfm_adjust(struct sfm_model *model, enum adjustment_depth depth);
+void sfm_adjust_around(struct sfm_model *model, int view);
 /* As bundle_shake, for the key frames that are placed, in their order. */
 bool sfm_shake(struct sfm_model *model, double noise, struct camera *shaken, int count);
 
 /* sfm_doubt.c: warns if the sightings hold the answer loosely, and exits if they hardly do. */
 void sfm_judge(struct sfm_model *model);
 
-/* sfm_seed.c: the best start that is not within `spent` views; no view is placed if there is none
+/* sfm_seed.c: the best start from a link not yet spent; no view is placed if there is none
  */
 struct sfm_model sfm_seed(const struct sfm_graph *graph, bool own_lenses, bool *spent_links);
 

@@ -21,8 +21,10 @@ bool frame_geometry_next(struct frame_geometry *geometry)
         more |= note(transforms, transform_next(&geometry->transform_reader, geometry->matrix));
     }
     if (cameras->path && !cameras->ended) {
-        if (!cameras->count)
+        if (!cameras->count) {
             geometry->camera_reader = camera_open(cameras->path);
+            geometry->camera_reader.lens_only = true;
+        }
         more |= note(cameras, camera_next(&geometry->camera_reader, &geometry->camera));
     }
     return more;

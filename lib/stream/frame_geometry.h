@@ -1,4 +1,4 @@
-/* A transform and a camera for each frame, from files that hold one of them or one for each. */
+/* A transform and a lens for each frame, from files that hold one of them or one for each. */
 #pragma once
 
 #include "io/camera_json.h"
