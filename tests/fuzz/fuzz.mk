@@ -26,7 +26,7 @@ FUZZED_models = io/safetensors $(addprefix net/,model resnet architecture net ru
 
 fuzzed_objects = $(patsubst %,$(BUILD)/fuzz/lib/%.o,$(FUZZED) $(FUZZED_$(1)))
 FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
-FUZZ_WRAPPED = input_open input_close fopencookie fclose fail_intercept assimp_read
+FUZZ_WRAPPED = input_open input_close fopencookie open_memstream fclose fail_intercept assimp_read
 
 .PHONY: fuzz fuzzers
 fuzzers: $(FUZZ:%=$(BUILD)/fuzz/%)

@@ -25,6 +25,8 @@ struct input *__real_input_open(const char *path), *__wrap_input_open(const char
 void __real_input_close(struct input *in), __wrap_input_close(struct input *in);
 FILE *__real_fopencookie(void *cookie, const char *mode, cookie_io_functions_t calls);
 FILE *__wrap_fopencookie(void *cookie, const char *mode, cookie_io_functions_t calls);
+FILE *__real_open_memstream(char **text, size_t *size);
+FILE *__wrap_open_memstream(char **text, size_t *size);
 int __real_fclose(FILE *file), __wrap_fclose(FILE *file);
 typedef void failure_handler(enum status status, const char *message);
 void __real_fail_intercept(failure_handler *take), __wrap_fail_intercept(failure_handler *take);
@@ -100,6 +102,11 @@ FILE *__wrap_fopencookie(void *cookie, const char *mode, cookie_io_functions_t c
     return attempt->stream = __real_fopencookie(cookie, mode, calls);
 }
 
+FILE *__wrap_open_memstream(char **text, size_t *size)
+{
+    return attempt->stream = __real_open_memstream(text, size);
+}
+
 int __wrap_fclose(FILE *file)
 {
     if (attempt && file == attempt->stream)
@@ -117,6 +124,8 @@ static void take_refusal(enum status status, const char *message)
     if (attempt->must_succeed)
         fuzz_broken(message);
     REQUIRE(status != STATUS_DONE && *message);
+    if (attempt->stream) /* now, since it may write to its owner's stack */
+        fclose(attempt->stream);
     longjmp(attempt->refusal, 1);
 }
 
@@ -131,8 +140,6 @@ static void end_attempt(bool refused)
     if (refused) {
         frame_hand_over();
         scratch_release(0);
-        if (attempt->stream)
-            fclose(attempt->stream);
         while (attempt->input_count)
             input_close(attempt->inputs[0]);
     }
