@@ -89,6 +89,4 @@ REASONS: dict[str, str] = {
         "A point's search meets more triangles as they shrink beside the gap between the meshes.",
     "objxform weld, orient and subdivide, 50,000 triangles":
         "The work is linear, but its hash tables outgrow the caches.",
-    "radiosity of a ring in a room, drawn at 0.02 MP":
-        "A solution serves every view, and one small view hardly repays it.",
 }
