@@ -8,9 +8,15 @@ make_here() {
 }
 
 setup_file() {
-    is_sanitized && skip 'nothing here depends on the build'
+    is_sanitized && return
     export STAGED=$BATS_FILE_TMPDIR/stage\ area/opt/lp
     (umask 077 && make_here install DESTDIR="$BATS_FILE_TMPDIR/stage area" PREFIX=/opt/lp)
+}
+
+setup() {
+    is_sanitized && skip 'nothing here depends on the build'
+    set -o pipefail
+    cd "$BATS_TEST_TMPDIR" || return
 }
 
 # at_prompt SETUP LINE SHELL...: LINE as it stands after a tab, typed at that shell on a terminal.

@@ -29,8 +29,7 @@ END
 }
 
 setup_file() {
-    is_sanitized && skip 'tests/split.bats covers the code'
-    type /usr/sbin/sshd parallel rsync ssh || skip "install the group 'extra' of packages.txt"
+    ! is_sanitized && type /usr/sbin/sshd parallel rsync ssh || return 0
     cd "$BATS_FILE_TMPDIR" || return
     start_sshd
     echo "loopback $(<host_key.pub)" >known_hosts
@@ -45,6 +44,14 @@ BatchMode yes
 KexAlgorithms curve25519-sha256
 END
     export HOME=$PWD PARALLEL_HOME=$PWD/home PARALLEL_SSH="ssh -F $PWD/ssh_config"
+}
+
+# Bats 1.8 cannot skip from setup_file.
+setup() {
+    is_sanitized && skip 'tests/split.bats covers the code'
+    [[ -s $BATS_FILE_TMPDIR/sshd.pid ]] || skip "install the group 'extra' of packages.txt"
+    set -o pipefail
+    cd "$BATS_TEST_TMPDIR" || return
 }
 
 teardown_file() {
