@@ -107,7 +107,8 @@ worst_mask() {
     imgdetect --model "$DETECTOR" --min-score 0 first.ppm -o all.tsv
     column score <all.tsv | sort -c -g -r
     imgdetect --model "$DETECTOR" --max 2 -f tsv first.ppm | cmp - <(head -n 3 all.tsv)
-    imgdetect --model "$DETECTOR" -f tsv first.ppm | cmp - <(head -n 4 all.tsv)
+    mkdir folder && cp first.ppm first.tsv folder
+    imgdetect --model "$DETECTOR" -f tsv folder | sed 's|^folder/||' | cmp - <(head -n 4 all.tsv)
     assert [ "$(imgdetect --model "$DETECTOR" --overlap 1 -f tsv first.ppm | wc -l)" -gt 6 ]
     assert_equal "$(imgdetect --model "$DETECTOR" --min-size 90 -f tsv first.ppm | wc -l)" 1
 }

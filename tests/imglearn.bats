@@ -111,6 +111,7 @@ make_folders() {
     done
     assert_refuses 2 "did you mean 'hog'" imglearn --features hogs -l train.txt train.pgm
     assert_refuses 2 'go together' imglearn --features network -l train.txt train.pgm
+    assert_refuses 2 'name the folder' imglearn --boxes a.xml b.xml train.pgm
     assert_refuses 2 'needs --boxes' imglearn -m detector train.pgm
 }
 
@@ -150,6 +151,24 @@ make_folders() {
     assert_refuses 1 'no mask or label map' learn shapes.ppm --masks shapes.ppm
 }
 
+@test "maps pair with pictures by name, and lists beside numbered pictures get a warning" {
+    mkdir maps pictures
+    for n in 1 2 10; do
+        draw_gray 12 2 "x < $n ? 200 : 50" >pictures/img$n.pgm
+        draw_gray 12 2 "x < $n" >maps/${n}_mask.pgm
+    done
+    imglearn -m svm pictures --masks maps -o by-name
+    cat maps/{1,10,2}_mask.pgm >stream.pgm
+    run -0 imglearn -m svm pictures --masks stream.pgm -o in-order
+    assert_output --partial 'img10.pgm comes before pictures/img2.pgm; if stream.pgm goes by number'
+    cmp by-name in-order
+    printf '%s\n' a b b >three
+    run -0 imglearn -m knn -l three pictures -o m
+    assert_output --partial 'if three goes by number'
+    run -0 imglearn -m knn -l three pictures/img{1,2,10}.pgm -o m
+    assert_output ''
+}
+
 @test "values in maps: masks, colours, pixels to leave out, and objects" {
     classes() {
         imglearn -q -m svm --size 24x20 unseen.ppm --masks - "$@" |
@@ -160,6 +179,10 @@ make_folders() {
     assert_equal "$(pamfunc -multiplier 100 truth.pgm | classes)" '0 100 200'
     assert_equal "$(ppmchange rgb:01/01/01 red rgb:02/02/02 blue truth.pgm | classes)" '0 #ff0000 #0000ff'
     assert_equal "$(ppmchange rgb:02/02/02 white truth.pgm | ppmtopgm | classes)" '0 1'
+    voc() { ppmchange rgb:01/01/01 "rgb:$1" rgb:02/02/02 "rgb:$2" truth.pgm | classes; }
+    assert_equal "$(voc 80/00/00 00/80/00)" '0 1 2'
+    assert_equal "$(voc 00/80/00 e0/e0/c0 | xargs -n 1 | sort | xargs)" '0 1 2'
+    assert_equal "$(voc 00/00/80 80/00/00)" '0 #000080 #800000'
     assert_equal "$(classes --labels <(printf 'lawn\ndisc\nbox\n') <truth.pgm)" 'lawn disc box'
 }
 

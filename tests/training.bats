@@ -163,6 +163,7 @@ stop_training() {
     for option in --seed=3 --rate=0.01 --augment=flip --batch=8 --epochs=9998; do
         assert_refuses 1 'kept: a checkpoint of other' "$@" -l train.txt train.pgm $option
     done
+    assert_refuses 1 'unfinished training' imgclassify --model kept train.pgm
     head -c 2000 kept >short
     assert_refuses 1 short "$@" -l train.txt train.pgm --checkpoint short
 

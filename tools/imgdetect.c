@@ -3,6 +3,7 @@
 #include "io/box_set.h"
 #include "learn/detector.h"
 #include "segment/overlay.h"
+#include "stream/picture_files.h"
 
 static const char *model_path, *masks_path;
 static double min_size = NAN;
@@ -29,6 +30,7 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
     .name = "imgdetect",
     .summary = "object detection with a trained model: boxes, classes and instance masks",
+    .operands = "[IMAGE|FOLDER]...",
     .example = "imgdetect --model gears.safetensors -f tsv photo.jpg",
     .writes = WRITES_IMAGES | WRITES_TABLES,
     .options = options,
@@ -85,10 +87,14 @@ int main(int argc, char **argv)
         detector->smallest = (float)min_size;
         detector->smallest_is_fixed = true;
     }
+    struct picture_files files = picture_files_list(cli.operands, cli.operand_count, false);
+    cli.operands = files.paths.items;
+    cli.operand_count = (int)files.paths.count;
     request.masks = masks_path;
     masks = side_output_open("masks", masks_path, FORMAT_DEFAULT);
     int status = cli_each_frame(&cli, process);
     side_output_close(&masks);
+    picture_files_finish(&files);
     detector_free(detector);
     return status;
 }

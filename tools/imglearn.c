@@ -1,6 +1,8 @@
 #include "cli/file_list.h"
 #include "learn/learn.h"
 
+#include <fnmatch.h>
+
 static const char *const method_names[] = { "cnn",      "svm",  "logistic",  "knn",
                                             "detector", "rcnn", "surrogate", NULL };
 
@@ -143,6 +145,8 @@ int main(int argc, char **argv)
     job.paths = files.paths.items;
     job.folder_names = files.folders.items;
     job.path_count = (int)files.paths.count;
+    if (job.boxes_path && job.path_count && fnmatch("*.xml", job.paths[0], FNM_CASEFOLD) == 0)
+        fail_usage("--boxes takes one file or folder; name the folder that holds %s", job.paths[0]);
     if (job.labels_path && strcmp(job.labels_path, "-") == 0 && !job.path_count)
         fail_usage("the labels come from standard input, so name the pictures");
 

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "image/samples.h"
+#include "learn/pairing.h"
 #include "learn/picture_batches.h"
 #include "segment/read_labels.h"
 #include "stream/image_stream.h"
@@ -62,6 +63,17 @@ static int32_t stored_value(const void *context, const uint8_t *pixel)
         rgb =
             rgb << 8 | (int)(CLAMP(sample_at(pixel, c, info->type) / maxval, 0, 1) * WHITE + 0.5F);
     return rgb == (rgb & WHITE) * 0x010101 ? rgb & WHITE : rgb | COLORED;
+}
+
+/* The place of a colour in PASCAL VOC's palette, which deals the bits of that number out to the
+ * channels from the top; or -1. WHITE is its border, to be left out. */
+static int voc_number(int32_t value)
+{
+    int32_t rgb = value & COLORED ? value & ~COLORED : value <= WHITE ? value * 0x010101 : 1;
+    int number = 0;
+    for (int bit = 0; bit < 8; bit++)
+        number |= (rgb >> (23 - bit % 3 * 8 - bit / 3) & 1) << bit;
+    return rgb & ~0xE0E0C0 || (number >= FEW && number != WHITE) ? -1 : number;
 }
 
 static int value_place(const struct reading *all, int32_t value)
@@ -126,7 +138,8 @@ static void add_map(struct reading *all, struct source *source)
             if ((*value = run ? run->label : 0) == last)
                 continue;
             note_value(all, *value, name);
-            small |= *value < FEW ? (uint64_t)1 << *value : 0;
+            int number = *value < FEW ? *value : voc_number(*value);
+            small |= number >= 0 && number < FEW ? (uint64_t)1 << number : 0;
             white |= *value == WHITE;
             other |= *value && *value != WHITE;
         }
@@ -134,6 +147,30 @@ static void add_map(struct reading *all, struct source *source)
     all->counting_maps += !(small & (small + 1));
     all->counts_seen |= small + 1;
     *LIST_ADD(all->maps) = map;
+}
+
+/* Colours stand for their numbers if all are VOC's, and either its border is among them or no
+ * number is skipped. */
+static void decode_voc_palette(struct reading *all)
+{
+    bool seen[WHITE + 1] = { false };
+    int largest = 0;
+    for (int i = 0; i < all->value_count; i++) {
+        int number = voc_number(all->values[i]);
+        if (number < 0)
+            return;
+        seen[number] = true;
+        largest = MAX(largest, number);
+    }
+    if (!seen[WHITE] && largest >= all->value_count)
+        return;
+    for (int number = 0, i = 0; number <= WHITE; number++)
+        if (seen[number])
+            all->values[i++] = number;
+    all->white_is_mixed = true;
+    for (struct class_map *map = all->maps.items; map < all->maps.items + all->maps.count; map++)
+        for (size_t i = 0; i < (size_t)map->width * map->height; i++)
+            map->classes[i] = voc_number(map->classes[i]);
 }
 
 static void name_classes(struct label_set *labels, const int32_t *values, int count,
@@ -182,7 +219,9 @@ struct mapped_examples mapped_examples_read(const struct learn_options *options,
     struct reading all = { options, .area = area };
     read_picture_batches(&(struct batch_plan){ options->paths, options->path_count,
                                                (int)ceil(sqrt(area)), 64, collect, &all });
-    struct image_stream stream = stream_begin(options->mask_paths, options->mask_count);
+    const char **masks = masks_in_order(options->paths, options->path_count, options->mask_paths,
+                                        options->mask_count);
+    struct image_stream stream = stream_begin(masks, options->mask_count);
     for (struct source *map; (map = stream_next(&stream)); frame_end())
         add_map(&all, map);
     if (all.maps.count < all.pictures.count)
@@ -190,8 +229,10 @@ struct mapped_examples mapped_examples_read(const struct learn_options *options,
                 "there are %zu label maps for %zu images", all.maps.count, all.pictures.count);
     struct mapped_examples read = { { (int)all.pictures.count, .pictures = all.pictures.items },
                                     .maps = all.maps.items };
+    decode_voc_palette(&all);
     read.class_count = number_classes(&all, &read.examples.labels);
     free(all.sizes);
+    free(masks);
     return read;
 }
 

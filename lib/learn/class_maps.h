@@ -18,6 +18,6 @@ struct mapped_examples {
 void working_size(int *width, int *height, double area);
 
 /* Grey values below 64 are the classes themselves, and beside those 255 is left out. Other values,
- * or colours, are numbered in order. */
+ * or colours, are numbered in order, except that VOC's palette gives its own numbers. */
 struct mapped_examples mapped_examples_read(const struct learn_options *options, double area);
 void mapped_examples_free(struct mapped_examples *all);

@@ -61,6 +61,9 @@ struct classifier classifier_open(const struct model *model, bool gives_features
     if (is_kind(model, "detector") || is_kind(model, "rcnn"))
         fail_at(model->name, 0, "this model finds objects (--method %s); run it with imgdetect",
                 model->kind);
+    if (is_kind(model, "checkpoint"))
+        fail_at(model->name, 0,
+                "this is unfinished training; repeat the imglearn command to finish it");
     if (!is_network && name_index(others, model->kind) < 0)
         fail_at(model->name, 0, "this release knows no model of kind '%.*s'",
                 quotable_length(model->kind), model->kind);

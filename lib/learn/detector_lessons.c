@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/random.h"
 #include "learn/detector_masks.h"
+#include "learn/pairing.h"
 #include "math/ranking.h"
 #include "segment/read_labels.h"
 #include "stream/box_pictures.h"
@@ -229,10 +230,12 @@ static void read_pictures(struct lessons *lessons, const struct detector *detect
     if (!options->path_count && (standard_input_is_idle() || strcmp(options->boxes_path, "-") == 0))
         for (size_t i = 0; i < set->images.count; i++)
             *LIST_ADD(named) = box_picture_path(set, (int)i);
-    struct image_stream frames =
-        named.count ? stream_begin((const char *const *)named.items, (int)named.count)
-                    : stream_begin(options->paths, options->path_count);
-    struct image_stream masks = stream_begin(options->mask_paths, options->mask_count);
+    const char *const *paths = named.count ? (const char *const *)named.items : options->paths;
+    int path_count = named.count ? (int)named.count : options->path_count;
+    const char **mask_paths =
+        masks_in_order(paths, path_count, options->mask_paths, options->mask_count);
+    struct image_stream frames = stream_begin(paths, path_count);
+    struct image_stream masks = stream_begin(mask_paths, options->mask_count);
     struct box_pictures *pictures = box_pictures_new(set);
     long unlisted = 0, count = 0;
     for (struct source *frame; (frame = stream_next(&frames)); frame_end(), count++) {
@@ -254,6 +257,7 @@ static void read_pictures(struct lessons *lessons, const struct detector *detect
     for (size_t i = 0; i < named.count; i++)
         free(named.items[i]);
     free(named.items);
+    free(mask_paths);
 }
 
 static bool has_object(const struct detector *detector, const struct view *view)

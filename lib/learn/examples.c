@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/progress.h"
 #include "base/random.h"
+#include "learn/pairing.h"
 #include "learn/picture_batches.h"
 #include "math/rank.h"
 #include "math/shuffle.h"
@@ -58,6 +59,8 @@ struct examples examples_read(const struct learn_options *options, int side, boo
     if (examples.labels.names.count == 1)
         fail_at(labels_path, 0, "every label is '%s', and a classifier needs two classes",
                 examples.labels.names.items[0]);
+    if (labels_path && examples.count == options->path_count)
+        warn_of_numbering(options->paths, options->path_count, labels_path);
     if (labelled)
         labels_sort(&examples.labels, examples.classes, examples.count);
     label_lines_free(&read);
