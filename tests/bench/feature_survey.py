@@ -120,7 +120,8 @@ def flow_row(title: str, size: tuple[int, int], options: str,
         pair, truth = moving_pair(size, bench, scale, (-8, 12))
         return Trial(f"imgflow {options} {' '.join(pair)} -o out.flo",
                      {name: partial(opencv_flow, make, pair) for name, make in peers},
-                     lambda: np.linalg.norm(cv2.readOpticalFlow("out.flo") - truth, axis=2).mean())
+                     lambda: float(np.linalg.norm(cv2.readOpticalFlow("out.flo") - truth,
+                                                  axis=2).mean()))
 
 
 flow_row("imgflow fast, 0.3 MP", FRAME, "-p fast", ("DIS medium", dis))

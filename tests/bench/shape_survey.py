@@ -101,7 +101,7 @@ def stereo(preset: str, size: tuple[int, int], bench: Bench, scale: int) -> Tria
     pair, truth = stereo_pair(size, bench, scale)
     return Trial(f"imgstereo -p {preset} --max-disparity 63 {' '.join(pair)} -o out.pfm",
                  {"SGBM 3-way": partial(sgbm, pair, 63)} if preset != "best" else {},
-                 lambda: np.mean(abs(filled(read("out.pfm")) + truth[..., 0])[:, 64:] > 1))
+                 lambda: float(np.mean(abs(filled(read("out.pfm")) + truth[..., 0])[:, 64:] > 1)))
 
 
 row("imgstereo fast, 0.3 MP")(partial(stereo, "fast", FRAME))

@@ -55,7 +55,7 @@ REASONS: dict[str, str] = {
         "Lagged diffusivity needs many rounds, where the peer marches inwards once. SOR in place "
         "of multigrid is no faster; `--tolerance 0.15` halves the time.",
     "imgmatch and keyfit, 0.3 MP":
-        "Points grow with the pixels, and up to 12,000 a side every pair is compared.",
+        "Points grow with the pixels, and the search among clusters with their power 1.5.",
     "imgmorph fill, 2 MP": "Reading and writing the bytes is most of either side's time.",
     "imgmvs, 3 views of 0.08 MP":
         "We fit slanted patches, check the maps and fuse them, and miss far fewer pixels.",
