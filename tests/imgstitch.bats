@@ -49,6 +49,9 @@ cut_three() {
     imgstitch --save-transforms saved views.pgm >round.pgm
     assert_all_near "$(shape <round.pgm)" '880 120 1 255' 2
     imgstitch --transforms saved views.pgm | imgcompare --min-psnr 60 round.pgm
+    imgstitch --transforms saved --crop --background none views.pgm >cropped.pam
+    assert_all_near "$(shape <cropped.pam)" '880 114 2 255' 3
+    assert [ "$(pamchannel 1 <cropped.pam | pamsumm -brief -min)" -gt 250 ]
     assert_refuses 3 'too wide for a plane' imgstitch --projection planar views.pgm
     # It is the wall again, but for where it was cut.
     scenery 880 150 >wall.pgm
@@ -84,4 +87,12 @@ cut_three() {
     done | imgstitch --projection planar --save-transforms places.json -o out.pgm
     refute grep -q unused places.json
     assert_near "$(pamfile -size out.pgm | cut -d' ' -f1)" 1810 120
+}
+
+@test "--crop keeps the largest rectangle that the photos fill" {
+    scenery 200 100 >whole.pgm
+    pamcut 0 0 120 80 whole.pgm >left.pgm
+    pamcut 70 15 130 85 whole.pgm >right.pgm
+    echo '{"matrix": [[1,0,0],[0,1,0]]} {"matrix": [[1,0,70],[0,1,15]]}' >places
+    imgstitch --crop -t places left.pgm right.pgm | imgcompare --min-psnr 45 <(pamcut 0 15 200 65 whole.pgm)
 }

@@ -1,10 +1,11 @@
 #include "cli/cli.h"
-#include "feature/panorama.h"
+#include "feature/panorama_crop.h"
 #include "stream/stream_set.h"
 
 static int projection = PROJECTION_AUTO;
 static const char *save_path, *load_path;
 static double background[4] = { NAN };
+static bool crop;
 static struct blend_settings settings;
 
 static const struct cli_option options[] = {
@@ -14,6 +15,7 @@ static const struct cli_option options[] = {
       CLI_FILE(&save_path) },
     { 't', "transforms", "FILE", "place the photos by saved transforms instead of matching them",
       CLI_FILE(&load_path) },
+    { 0, "crop", NULL, "keep the largest rectangle that the photos fill", CLI_FLAG(&crop) },
     { 'b', "background", "COLOR",
       "where no photo reaches (default black, or none if a photo has alpha)",
       CLI_COLOR(background) },
@@ -90,8 +92,10 @@ static void check_saved(struct panorama *panorama, const struct image *images, i
 }
 
 /* Frees the images' pixels. */
-static void render(struct sink *sink, const struct panorama *panorama, struct image *images)
+static void render(struct sink *sink, struct panorama *panorama, struct image *images)
 {
+    if (crop && sink->frame == 0)
+        panorama_crop(panorama);
     sink_image(sink, panorama_render(panorama, images, &settings));
     frame_end();
     sink_end_frame(sink);
