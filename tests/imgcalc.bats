@@ -155,3 +155,9 @@ END
 @test "an image that gives only its size gives its depth too" {
     assert_equal "$(float_image 2 1 0 0 | imgcalc 'x * 5 - 2.5' - | floats 2)" '-2.5 2.5'
 }
+
+@test "the colours of drawn flow do not pass for its vectors" {
+    flow_image 2 1 0 0 3 0 | tee true.flo | imgvis >drawn.ppm
+    assert_refuses 1 'drawing of flow.*-f flo' imgcalc 'hypot(a.u, a.v) > 1' drawn.ppm
+    assert_equal "$(imgcalc --depth 8 'a.u > 1 && b.r > 0' true.flo drawn.ppm | samples)" '0 255'
+}

@@ -68,6 +68,14 @@ static const char **find_images(const struct cli *cli, const struct formula *for
     return paths;
 }
 
+/* The colours of drawn flow would pass for its u and v. */
+static void refuse_drawn_vectors(const struct calc_job *job)
+{
+    for (int i = 0; i < job->image_count; i++)
+        if (calc_reads_vectors(job->formula, i))
+            cli_refuse_drawing(job->images[i]);
+}
+
 static void write_frame(struct sink *sink, struct calc_job *job)
 {
     sink_image(sink, calc(job));
@@ -102,6 +110,7 @@ int main(int argc, char **argv)
         while (stream_set_next(&set)) {
             stream_set_check_sizes(&set);
             job.images = set.frames;
+            refuse_drawn_vectors(&job);
             job.width = set.frames[0]->info.width;
             job.height = set.frames[0]->info.height;
             write_frame(&sink, &job);

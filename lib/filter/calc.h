@@ -20,4 +20,7 @@ struct calc_job {
  * Refuses names that mean nothing. */
 int calc_images_named(const struct formula *formula, const char **place);
 
+/* Whether it names a channel of this image as part of a vector, such as a.u or a.z. */
+bool calc_reads_vectors(const struct formula *formula, int image);
+
 struct source *calc(const struct calc_job *job);

@@ -63,6 +63,17 @@ int calc_images_named(const struct formula *formula, const char **place)
     return count;
 }
 
+bool calc_reads_vectors(const struct formula *formula, int image)
+{
+    static const char *const parts[] = { ".u", ".v", ".w", ".x", ".y", ".z", NULL };
+    for (int i = 0; i < (int)formula->variables.count; i++) {
+        const char *suffix = strchrnul(formula->variables.items[i].name, '.');
+        if (name_index(parts, suffix) >= 0 && read_name(formula, i).image == image)
+            return true;
+    }
+    return false;
+}
+
 /* The image whose pixels a variable stands for, or NULL. */
 static const struct image_info *image_of(const struct calc_plan *plan, int variable)
 {
