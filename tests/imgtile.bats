@@ -86,3 +86,9 @@ load helpers
         assert_equal "$(imgtile -g 0 --no-labels "$data" | samples)" "$(imgvis "$data" | samples)"
     done
 }
+
+@test "labels leave out the folder that all the files share" {
+    mkdir -p all/one all/other
+    pgmmake 0.5 60 40 | tee all/one/a.pgm >all/other/b.pgm
+    imgtile all/*/*.pgm | cmp - <(imgtile --labels <(printf 'one/a.pgm\nother/b.pgm\n') all/*/*.pgm)
+}

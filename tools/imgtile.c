@@ -46,12 +46,25 @@ static struct input *labels;
 static struct thumbnails thumbnails = { .flow = FALSE_COLOR(SHOW_FLOW),
                                         .scalar = FALSE_COLOR(SHOW_SCALAR) };
 
+/* The length of the folder that all the files lie in, which labels have no room for. */
+static size_t shared_folder;
+
+static void find_shared_folder(const char *const *paths, int count)
+{
+    for (int i = 0; i < count; i++) {
+        size_t shared = 0, most = i ? shared_folder : strlen(paths[0]);
+        for (size_t k = 0; k < most && paths[i][k] == paths[0][k]; k++)
+            shared = paths[i][k] == '/' ? k + 1 : shared;
+        shared_folder = shared;
+    }
+}
+
 static char *next_label(const char *name, long frame)
 {
     if (assemble || no_labels)
         return NULL;
     if (!labels)
-        return name ? xprintf("%s", name) : xprintf("%ld", first_frame() + frame);
+        return name ? xprintf("%s", name + shared_folder) : xprintf("%ld", first_frame() + frame);
     const char *line = input_line(labels);
     if (!line)
         fail_at(labels->name, 0, "it has %ld labels, but there are more pictures", frame);
@@ -141,6 +154,7 @@ int main(int argc, char **argv)
 {
     struct cli cli = cli_parse(&tool, argc, argv);
     check_options(&cli);
+    find_shared_folder(cli.operands, cli.operand_count);
     layout.cell_width = cell.width;
     layout.cell_height = cell.height;
     thumbnails.enlarge = cell.width;
