@@ -176,3 +176,9 @@ label_map() {
     assert_refuses 2 'size applies only' boxeval --size 300x300 truth.tsv found.tsv
     assert_refuses 2 'go together' boxeval --masks x truth.tsv found.tsv
 }
+
+@test "the table of imgregions is a list of boxes" {
+    pgmmake 1 6 4 | pnmpad -black -left 3 -top 5 -right 2 | imgregions -f tsv >found.tsv
+    printf 'x y width height\n3 5 6 4\n' >true.tsv
+    assert_near "$(boxeval true.tsv found.tsv | column ap | tail -n 1)" 1 0
+}

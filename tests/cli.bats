@@ -21,6 +21,8 @@ load helpers
 @test "an unwritable path or suffix fails before any input is read" {
     assert_refuses 1 'no/such/x.ppm: cannot write' imgconvert absent -o no/such/x.ppm
     assert_refuses 2 '.gif files are not written' imgconvert absent -o x.gif
+    assert_refuses 2 'not written.*ffmpeg' imgconvert absent -o x.MP4
+    assert_refuses 2 'not written.*tsv' imgstat absent -o x.csv
     assert_refuses 2 'does not write tsv' imgconvert absent -o x.tsv
 }
 
@@ -115,4 +117,10 @@ load helpers
     assert_refuses 2 'two outputs' imgsirfs --save-light - a.pgm
     assert_equal "$(<kept)" precious
     imgflow -o /dev/null --occlusion /dev/null a.pgm a.pgm
+}
+
+@test "numbered input is explained, and an unlike option is not suggested" {
+    assert_refuses 1 'only outputs are numbered' imgstat frame%04d.png
+    run -2 imgstat --crop
+    refute_output --partial 'did you mean'
 }

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/side_output.h"
 #include "geometry/mesh_edit.h"
@@ -132,7 +133,7 @@ int main(int argc, char **argv)
     const char **names = xcalloc(count, sizeof *names);
     for (int s = 0; s < count; s++) {
         const char *path = cli.operand_count ? cli.operands[s] : "-";
-        names[s] = strcmp(path, "-") == 0 ? "standard input" : path;
+        names[s] = input_name(path);
         scans[s] = read_cloud(path, names[s], (uint64_t)cli.seed << 32 | (unsigned)s);
     }
     if (registers || refines)

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/side_output.h"
 #include "io/json.h"
@@ -77,8 +78,7 @@ int main(int argc, char **argv)
     struct mesh cloud = mesh_read(path);
     cloud_from_vertices(&cloud);
     struct fitted_quadric fit;
-    struct mesh surface =
-        surface_of_cloud(&cloud, strcmp(path, "-") == 0 ? "standard input" : path, &settings, &fit);
+    struct mesh surface = surface_of_cloud(&cloud, input_name(path), &settings, &fit);
     mesh_free(&cloud);
     mesh_sink_write(&sink, &surface);
     if (equation_path)

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/data_output.h"
 #include "cli/lists.h"
 #include "cli/side_output.h"
@@ -95,7 +96,7 @@ int main(int argc, char **argv)
     for (struct source *frame; (frame = stream_next(&stream)); frame_end())
         focal_stack_add(&stack, frame);
     if (stack.frames.count < 2)
-        fail_at(cli.operand_count ? cli.operands[0] : "standard input", 0,
+        fail_at(input_name(cli.operand_count ? cli.operands[0] : "-"), 0,
                 "depth needs two frames or more");
     struct lens_settings lens = settle_lens(&stack);
     if (!is_aligned)

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/mesh_steps.h"
 #include "io/mesh_file.h"
@@ -80,7 +81,7 @@ int main(int argc, char **argv)
     struct mesh_sink sink = mesh_sink_open(cli.output, cli.mesh_format);
     const char *path = cli.operand_count ? cli.operands[0] : "-";
     struct mesh mesh = mesh_read(path);
-    mesh_steps_run(&mesh, strcmp(path, "-") == 0 ? "standard input" : path, crease);
+    mesh_steps_run(&mesh, input_name(path), crease);
     mesh_sink_write(&sink, &mesh);
     mesh_free(&mesh);
     return STATUS_DONE;

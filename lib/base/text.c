@@ -77,7 +77,7 @@ static int edit_distance(const char *a, const char *b)
 const char *suggest_name(const char *const *names, const char *name)
 {
     const char *nearest = NULL;
-    int least = (int)strnlen(name, LONGEST_NAME) / 2 + 2;
+    int least = (int)strnlen(name, LONGEST_NAME) / 2 + 1;
     for (; *names; names++) {
         int distance = edit_distance(*names, name);
         if (distance < least) {

@@ -1,6 +1,7 @@
 #include "draw/table_marks.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "draw/false_color.h"
@@ -168,7 +169,7 @@ struct table_marks *table_marks_read(const char *path, enum mark_form form, cons
     struct table_reader *table = table_open(path);
     struct table_marks *marks = xcalloc(1, sizeof *marks);
     struct columns columns = { 0 };
-    marks->index = row_index_new(table, strcmp(path, "-") == 0 ? "standard input" : path);
+    marks->index = row_index_new(table, input_name(path));
     if (table_columns(table)[0]) { /* JSON with no rows has no names either */
         find_layout(&columns, table, form);
         find_captions(&columns, table, captions);

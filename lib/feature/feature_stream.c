@@ -1,6 +1,7 @@
 #include "feature/feature_stream.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "feature/descriptors.h"
 
@@ -50,7 +51,7 @@ void feature_stream_open(struct feature_stream *stream, const char *path)
     if (input_next(in) == EOF)
         fail_at(in->name, 0, "the input is empty: there is no image or table");
     *stream = (struct feature_stream){ .path = path,
-                                       .name = strcmp(path, "-") ? path : "standard input",
+                                       .name = input_name(path),
                                        .is_table = holds_table(in) };
     if (stream->is_table) {
         stream->reader = open_table(in);

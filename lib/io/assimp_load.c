@@ -1,6 +1,7 @@
 /* Running Assimp. It reads through us, so that a pipe works and only regular files are opened.
  * It trusts its input, so its memory is bounded and its crashes become errors. */
 #include "base/fail.h"
+#include "base/path.h"
 #include "io/assimp.h"
 #include "io/input.h"
 
@@ -171,8 +172,8 @@ static const struct aiScene *import_guarded(struct aiPropertyStore *settings)
 const struct aiScene *assimp_load(const struct document *file, const char *format)
 {
     load_library(file->name);
-    const char *path = file->path ? file->path : "input", *dot = strrchr(path, '.');
-    bool is_named = dot && strcasecmp(dot + 1, format) == 0;
+    const char *path = file->path ? file->path : "input";
+    bool is_named = strcasecmp(path_suffix(path), format) == 0;
     current.file = file;
     current.alias = xprintf("%s%s%s%s", *path == '/' ? "" : "./", path, is_named ? "" : ".",
                             is_named ? "" : format);

@@ -1,4 +1,5 @@
 /* Assimp's materials, which are lists of properties by key, texture type and index. */
+#include "base/path.h"
 #include "color/srgb.h"
 #include "io/assimp.h"
 #include "io/binary.h"
@@ -53,13 +54,6 @@ static const char *get_text(const struct aiMaterial *from, const char *key, unsi
     return property && property->mType == aiPTI_String ? property->mData + 4 : "";
 }
 
-static const char *last_name(const char *path)
-{
-    for (const char *at = path; *at; at++)
-        path = *at == '/' || *at == '\\' ? at + 1 : path;
-    return path;
-}
-
 /* An embedded picture is named by its number after a star, or by the file that it once was. */
 static int find_embedded(const struct aiScene *scene, const char *reference)
 {
@@ -67,7 +61,8 @@ static int find_embedded(const struct aiScene *scene, const char *reference)
     if (*reference == '*' && scan_integer(reference + 1, &number))
         return number >= 0 && number < scene->mNumTextures ? (int)number : -1;
     for (unsigned i = 0; i < scene->mNumTextures; i++)
-        if (strcasecmp(last_name(scene->mTextures[i]->mFilename.data), last_name(reference)) == 0)
+        if (strcasecmp(foreign_last_name(scene->mTextures[i]->mFilename.data),
+                       foreign_last_name(reference)) == 0)
             return (int)i;
     return -1;
 }

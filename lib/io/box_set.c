@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/box_formats.h"
 #include "io/table_reader.h"
@@ -78,14 +79,19 @@ struct box_table {
     int sides[4], image, label, score, difficult, crowd;
 };
 
-/* Where there are `left` and `top`, as from imgregions, x and y are the middle. */
+/* Beside the names of a corner, as from imgregions, x and y are the middle. */
 static struct box_table find_columns(const struct table_reader *table)
 {
-    bool has_corner = table_find(table, "left") >= 0 && table_find(table, "top") >= 0;
+    static const char *const spellings[][4] = { { "box_x", "box_y", "box_width", "box_height" },
+                                                { "left", "top", "width", "height" },
+                                                { "x", "y", "width", "height" } };
+    const char *const *names = spellings[0];
+    for (int i = 1; i < COUNT(spellings) &&
+                    (table_find(table, names[0]) < 0 || table_find(table, names[1]) < 0);
+         i++)
+        names = spellings[i];
     struct box_table columns = { .table = table };
-    const char *const names[] = { has_corner ? "left" : "x", has_corner ? "top" : "y", "width",
-                                  "height" };
-    for (int i = 0; i < COUNT(names); i++)
+    for (int i = 0; i < COUNT(columns.sides); i++)
         columns.sides[i] = table_require(table, names[i]);
     columns.image = find_either(table, "image", "frame");
     columns.label = find_either(table, "class", "label");
@@ -171,8 +177,7 @@ static void read_file(struct box_set *set, const char *path, bool only_voc)
 
 static int has_xml_suffix(const struct dirent *entry)
 {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && suffix && strcasecmp(suffix, ".xml") == 0;
+    return entry->d_name[0] != '.' && strcasecmp(path_suffix(entry->d_name), "xml") == 0;
 }
 
 static void read_folder(struct box_set *set, const char *folder)
@@ -194,9 +199,7 @@ static void read_folder(struct box_set *set, const char *folder)
 
 struct box_set box_set_read(const char *const *paths, int count)
 {
-    struct box_set set = { .name = strcmp(*paths, "-") != 0 ? *paths : "standard input",
-                           .has_images = true,
-                           .has_labels = true };
+    struct box_set set = { .name = input_name(*paths), .has_images = true, .has_labels = true };
     for (int i = 0; i < count; i++) {
         struct stat status;
         if (strcmp(paths[i], "-") != 0 && stat(paths[i], &status) == 0 && S_ISDIR(status.st_mode))

@@ -2,6 +2,7 @@
 #include "io/camera_formats.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/camera_json.h"
 #include "io/number_lines.h"
@@ -41,13 +42,6 @@ void warn_of_loss(const struct camera *camera, const char *format, bool holds_sk
         WARN_ONCE("%s files hold no lens distortion, so it is dropped; imgwarp can take it out of "
                   "the pictures",
                   format);
-}
-
-/* With its final slash, or empty. The caller frees it. */
-static char *folder_of(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return xstrndup(slash ? path : "", slash ? (size_t)(slash + 1 - path) : 0);
 }
 
 static char *path_in(const char *folder, const char *name)
@@ -241,7 +235,7 @@ void camera_set_read(struct camera_set *set, const char *path, enum camera_forma
     char *folder = is_folder ? xprintf("%s", path) : folder_of(path);
     set->folder = folder;
     set->is_own = false;
-    set->cameras.path = strcmp(path, "-") != 0 ? path : "standard input";
+    set->cameras.path = input_name(path);
     if (format == CAMERAS_COLMAP ||
         (format == CAMERAS_UNKNOWN && (is_folder || is_part_of_colmap_model(path, folder))))
         colmap_read(set, *folder ? folder : ".");

@@ -1,17 +1,17 @@
 #include "io/camera_list.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/camera_json.h"
 
 static struct camera_list read_cameras(const char *path, bool lens_only)
 {
-    struct camera_list cameras = { .path = strcmp(path, "-") != 0 ? path : "standard input" };
+    struct camera_list cameras = { .path = input_name(path) };
     struct camera_reader reader = camera_open(path);
     reader.lens_only = lens_only;
     for (struct camera camera; camera_next(&reader, &camera);) {
-        if (camera.parallel)
-            fail_at(cameras.path, reader.json.object_line, "this needs perspective cameras");
+
         camera.name = camera.name ? xprintf("%s", camera.name) : NULL;
         *LIST_ADD(cameras.list) = camera;
     }

@@ -1,5 +1,6 @@
 /* Camera files of one line each: Middlebury's, 3x4 matrices and TUM's trajectories. */
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "geometry/projection.h"
 #include "io/camera_formats.h"
@@ -228,8 +229,7 @@ void tum_read(struct camera_set *set, struct input *in)
 double camera_time(const struct camera_set *set, size_t index)
 {
     const struct camera *camera = &set->cameras.list.items[index];
-    const char *slash = camera->name ? strrchr(camera->name, '/') : NULL;
-    const char *stem = slash ? slash + 1 : camera->name;
+    const char *stem = camera->name ? last_name(camera->name) : NULL;
     char *end = NULL;
     if (!isnan(set->times.items[index]))
         return set->times.items[index];

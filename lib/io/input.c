@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/foreign.h"
 
@@ -25,20 +26,24 @@ struct input *input_open(const char *path)
 {
     static bool standard_input_taken;
     struct input *in = xcalloc(1, sizeof *in);
+    in->name = input_name(path);
     if (strcmp(path, "-") == 0) {
         if (standard_input_taken)
             fail_usage("standard input can be read only once; name a file for the other input");
         if (isatty(STDIN_FILENO))
             fail_usage("no input: name a file or pipe one in; see --help");
         standard_input_taken = true;
-        in->name = "standard input";
     } else {
-        in->name = in->path = path;
+        in->path = path;
         in->fd = open(path, O_RDONLY | O_CLOEXEC);
     }
     struct stat status;
     if (in->fd < 0 || fstat(in->fd, &status) != 0)
-        fail_at(in->name, 0, "%s", strerror(errno));
+        fail_at(
+            in->name, 0, "%m%s",
+            errno == ENOENT && find_counter(path, &(size_t){ 0 })
+                ? "; only outputs are numbered, so use a wildcard, or <(cat FILES) for one operand"
+                : "");
     in->size = S_ISREG(status.st_mode) && status.st_size > 0 ? status.st_size : -1;
     if (in->size >= 0)
         in->offset = lseek(in->fd, 0, SEEK_CUR);

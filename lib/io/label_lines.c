@@ -2,16 +2,13 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/input.h"
-
-#include <jansson.h>
 
 void check_label(const char *label, const char *file, long line)
 {
-    json_t *text = json_string(label);
-    if (!text)
+    if (!is_utf8(label))
         fail_at(file, line, "the label is not UTF-8 text");
-    json_decref(text);
     if (strpbrk(label, "\t\r\n"))
         fail_at(file, line, "a label cannot hold a tab or a line end; give one label a line");
 }

@@ -1,28 +1,20 @@
 /* Naming the files that a written mesh depends on, and carrying pictures that have no file. */
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/random.h"
 #include "io/input.h"
 #include "io/mesh_formats.h"
 #include "io/mesh_writers.h"
 
 #include <libgen.h>
-#include <sys/stat.h>
 
 static const char BASE64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 static const char DATA_PREFIX[] = "data:;base64,";
 
-bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 char *companion_stem(const char *mesh_path)
 {
     char *stem = xstrndup(mesh_path, (size_t)(strrchr(mesh_path, '.') - mesh_path));
-    char *slash = strrchr(stem, '/');
-    for (char *at = slash ? slash + 1 : stem; *at; at++)
+    for (char *at = (char *)last_name(stem); *at; at++)
         *at = is_space(*at) || strchr("#\\\"", *at) ? '_' : *at; /* what readers split or skip */
     return stem;
 }
@@ -47,7 +39,7 @@ char *file_reference(const char *path, const char *beside)
     for (size_t i = shared; shared && from[i]; i++)
         climbs += from[i] == '/';
     if (to) {
-        const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+        const char *name = last_name(path);
         char *end = reference = xmalloc(3 * climbs + strlen(to) + strlen(name) + 3);
         for (size_t i = 0; i < climbs; i++)
             end = stpcpy(end, "../");

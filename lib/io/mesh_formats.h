@@ -38,7 +38,6 @@ char *file_reference(const char *path, const char *beside);
 
 /* A mesh's path without its suffix, fit for naming the files beside it. The caller frees it. */
 char *companion_stem(const char *mesh_path);
-bool same_file(const char *a, const char *b);
 
 /* Fails, naming the line that `at` is on. */
 _Noreturn void document_fail(const struct document *file, const char *at, const char *format, ...)

@@ -1,4 +1,5 @@
 /* Recognising the formats that are left to Assimp, without loading it. */
+#include "base/path.h"
 #include "io/assimp.h"
 #include "io/binary.h"
 
@@ -70,7 +71,6 @@ const char *format_by_path(const char *path)
     };
     if (path && strcasestr(path, ".mesh.xml"))
         return "mesh.xml";
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    int index = dot ? name_index(suffixes, dot + 1) : -1;
+    int index = name_index(suffixes, path_suffix(path));
     return index < 0 ? NULL : suffixes[index];
 }

@@ -1,6 +1,7 @@
 #include "io/mesh_sink.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/mesh_writers.h"
 
@@ -9,21 +10,14 @@
 
 const char *const mesh_format_names[] = { "ply", "obj", "stl", "ply-text", "stl-text", NULL };
 
-static int suffix_index(const char *path, const char *const *names)
-{
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    return dot ? name_index(names, dot + 1) : -1;
-}
-
 enum mesh_format mesh_format_by_suffix(const char *path)
 {
-    return suffix_index(path, mesh_format_names);
+    return name_index(mesh_format_names, path_suffix(path));
 }
 
 const char *output_with_suffix(const struct output *out, const char *suffix)
 {
-    const char *dot = out->target ? strrchr(out->name, '.') : NULL;
-    return dot && strcasecmp(dot, suffix) == 0 ? out->name : NULL;
+    return out->target && strcasecmp(path_suffix(out->name), suffix) == 0 ? out->name : NULL;
 }
 
 struct mesh_sink mesh_sink_open(const char *path, enum mesh_format format)
@@ -31,7 +25,7 @@ struct mesh_sink mesh_sink_open(const char *path, enum mesh_format format)
     static const char *const others[] = { "gltf", "glb", "fbx",  "dae", "3mf",  "3ds", "dxf", "off",
                                           "x3d",  "wrl", "usdz", "usd", "step", "stp", "pcd", "xyz",
                                           "las",  "vtk", "mtl",  "png", "jpg",  NULL };
-    int other = suffix_index(path, others);
+    int other = name_index(others, path_suffix(path));
     if (format == MESH_FORMAT_DEFAULT && other >= 0)
         fail_usage("%s: meshes are written as ply, obj or stl, not %s", path, others[other]);
     return (struct mesh_sink){ format == MESH_FORMAT_DEFAULT ? mesh_format_by_suffix(path) : format,

@@ -3,6 +3,7 @@
  * carries them in lines that start with #mtl. */
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "io/mesh_formats.h"
@@ -163,10 +164,10 @@ char **mtl_write(struct output *obj, const struct mesh *mesh)
     for (int m = 0; m < mesh->material_count && obj->is_terminal; m++)
         mask_controls(names[m]);
 
-    struct library library = { obj, "#mtl ", output_with_suffix(obj, ".obj") };
+    struct library library = { obj, "#mtl ", output_with_suffix(obj, "obj") };
     const char *common = common_library(mesh, names);
     char *path = library.beside ? library_path(library.beside, common) : NULL;
-    char *reference = path     ? xprintf("%s", basename(path))
+    char *reference = path     ? xprintf("%s", last_name(path))
                       : common ? file_reference(common, NULL)
                                : NULL;
     bool is_written = reference && common && (!path || same_file(path, common));

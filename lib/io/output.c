@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,13 +104,10 @@ static int open_path(struct output *out, const char *path)
 /* Neither file need exist yet. */
 static bool same_file_name(const char *a, const char *b)
 {
-    const char *slashes[] = { strrchr(a, '/'), strrchr(b, '/') };
-    if (strcmp(slashes[0] ? slashes[0] + 1 : a, slashes[1] ? slashes[1] + 1 : b) != 0)
+    if (strcmp(last_name(a), last_name(b)) != 0)
         return false;
     char *paths[] = { path_beside(a, "."), path_beside(b, ".") };
-    struct stat first, second;
-    bool same = stat(paths[0], &first) == 0 && stat(paths[1], &second) == 0 &&
-                first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    bool same = same_file(paths[0], paths[1]);
     free(paths[0]);
     free(paths[1]);
     return same;

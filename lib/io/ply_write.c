@@ -141,7 +141,7 @@ static void name_texture(struct output *out, const struct mesh *mesh)
         warning("%s: PLY holds no materials, but for one texture; OBJ keeps them", out->name);
         return;
     }
-    char *reference = texture_reference(map, output_with_suffix(out, ".ply"));
+    char *reference = texture_reference(map, output_with_suffix(out, "ply"));
     output_printf(out, "comment TextureFile %s\n",
                   out->is_terminal ? mask_controls(reference) : reference);
     free(reference);

@@ -1,5 +1,6 @@
 /* Finding the files that a mesh names, as they were written on some other computer. */
 #include "base/fail.h"
+#include "base/path.h"
 #include "io/mesh_formats.h"
 
 #include <dirent.h>
@@ -54,9 +55,7 @@ static char *search_nearby(const char *folder, const char *name)
 {
     static const char *const subfolders[] = { "",      "textures/", "texture/",
                                               "maps/", "images/",   "../textures/" };
-    const char *last = name + strlen(name);
-    while (last > name && last[-1] != '/' && last[-1] != '\\')
-        last--;
+    const char *last = foreign_last_name(name);
     char *path = NULL;
     for (int i = 0; !path && i < COUNT(subfolders); i++) {
         char *guess = xprintf("%s%s", subfolders[i], last);
@@ -77,9 +76,8 @@ char *find_referenced_file(const char *from, const char *reference)
 {
     size_t length = strlen(reference);
     bool quoted = length >= 2 && reference[0] == '"' && reference[length - 1] == '"';
-    const char *slash = from ? strrchr(from, '/') : NULL;
     char *name = xstrndup(reference + quoted, length - (quoted ? 2 : 0));
-    char *folder = xstrndup(slash ? from : "", slash ? (size_t)(slash + 1 - from) : 0);
+    char *folder = folder_of(from);
     char *path = walk(folder, name);
     if (!path)
         path = search_nearby(folder, name);

@@ -34,8 +34,6 @@ static _Noreturn void refuse_other_format(struct input *in)
         fail_at(in->name, 0,
                 "this is a zip archive or a PyTorch checkpoint, not a safetensors file; save the "
                 "weights with safetensors.torch.save_file");
-    if (input_starts_with(in, "version https://git-lfs"))
-        fail_at(in->name, 0, "this is a Git LFS pointer, not the model; run 'git lfs pull'");
     size_t count = input_peek(in, 64);
     refuse_foreign(in->name, input_bytes(in), count, "a safetensors model");
     fail_at(in->name, 0, "not a safetensors model%s", count <= LENGTH_BYTES ? ": too short" : "");

@@ -1,6 +1,7 @@
 #include "io/spectrum_table.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/table_reader.h"
 
@@ -49,7 +50,7 @@ void read_spectra(spectrum_list *spectra, const char *path)
 {
     struct table_reader *table = table_open(path);
     const char *const *names = table_columns(table);
-    const char *file = strcmp(path, "-") == 0 ? "standard input" : path;
+    const char *file = input_name(path);
     int along = wavelength_column(names);
     size_t first = spectra->count;
     /* Published spectra often have no header, so what was read as one may be a row. */

@@ -1,6 +1,7 @@
 #include "learn/picture_batches.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/threads.h"
@@ -59,7 +60,7 @@ static bool read_picture(struct batch_picture *picture, struct image_stream *str
     };
     frame_free();
     picture->name = stream_still_name(stream) ? stream->paths[0] : NULL;
-    picture->image.info.file = stream->in->path ? stream->paths[0] : "standard input";
+    picture->image.info.file = input_name(stream->in->path ? stream->paths[0] : "-");
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "stream/posed_images.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "io/references.h"
 #include "stream/image_stream.h"
 
@@ -29,7 +30,7 @@ static char *find_picture(const struct camera_list *cameras, int index)
     if (!name)
         fail_at(cameras->path, 0, "camera %d names no image; give the images too: %s %s IMAGE...",
                 index + 1, program_name,
-                strcmp(cameras->path, "standard input") != 0 ? cameras->path : "-");
+                strcmp(cameras->path, input_name("-")) != 0 ? cameras->path : "-");
     char *here = mend_backslashes(xprintf("%s", name));
     if (!slash || *name == '/' || access(here, F_OK) == 0)
         return here;

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/first_frame.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "color/convert.h"
 #include "io/image_formats.h"
@@ -23,17 +24,23 @@ enum format format_by_name(const char *name)
 
 enum format format_by_suffix(const char *path)
 {
-    static const char *const unwritten[] = { "gif",  "tif",  "tiff", "webp", "bmp",  "exr",  "avif",
-                                             "heic", "jxl",  "svg",  "pdf",  "mp4",  "mkv",  "avi",
-                                             "mov",  "webm", "gz",   "csv",  "npz",  "tga",  "dds",
-                                             "ico",  "jp2",  "psd",  "qoi",  "heif", "apng", "eps",
-                                             "ps",   "y4m",  "m4v",  "mpg",  "mpeg", "wmv",  "flv",
-                                             "zip",  "xz",   "bz2",  "zst",  "xlsx", NULL };
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    if (dot && name_index(unwritten, dot + 1) >= 0)
-        fail_usage("%s: %s files are not written; choose another suffix, or a format with -f", path,
-                   dot);
-    return dot ? format_by_name(dot + 1) : FORMAT_DEFAULT;
+    static const struct {
+        const char *remedy, *suffixes[28];
+    } unwritten[] = {
+        { "pipe the frames to `ffmpeg -f image2pipe -i - FILE`",
+          { "mp4", "mkv", "avi", "mov", "webm", "y4m", "m4v", "mpg", "mpeg", "wmv", "flv" } },
+        { "name a .tsv file, which spreadsheets open too", { "csv", "xlsx" } },
+        { "name a .pfm or .npy file for floats", { "exr", "npz" } },
+        { "choose another suffix, or a format with -f",
+          { "gif",  "tif", "tiff", "webp", "bmp", "avif", "heic", "jxl", "svg",
+            "pdf",  "gz",  "tga",  "dds",  "ico", "jp2",  "psd",  "qoi", "heif",
+            "apng", "eps", "ps",   "zip",  "xz",  "bz2",  "zst" } },
+    };
+    const char *suffix = path_suffix(path);
+    for (int i = 0; i < COUNT(unwritten); i++)
+        if (name_index(unwritten[i].suffixes, suffix) >= 0)
+            fail_usage("%s: .%s files are not written; %s", path, suffix, unwritten[i].remedy);
+    return format_by_name(suffix);
 }
 
 bool format_holds_depth(enum format format, int depth)
@@ -44,17 +51,6 @@ bool format_holds_depth(enum format format, int depth)
         return depth == DEPTH_FLOAT;
     int largest = format == FORMAT_PBM ? 1 : format == FORMAT_JPEG ? UINT8_MAX : UINT16_MAX;
     return depth != DEPTH_FLOAT && depth <= largest;
-}
-
-/* The first %d or %0Nd in a path, and its length. No other text there is special. */
-static const char *find_counter(const char *path, size_t *length)
-{
-    for (const char *at = path; at && (at = strchr(at, '%')); at++) {
-        *length = at[1] == '0' && is_digit(at[2]) ? 4 : 2;
-        if (at[*length - 1] == 'd')
-            return at;
-    }
-    return NULL;
 }
 
 static bool is_numbered(const struct sink *sink)

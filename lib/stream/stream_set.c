@@ -1,11 +1,11 @@
 #include "stream/stream_set.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 
 static const char *name_of(const struct stream_set *set, int index)
 {
-    const char *path = set->members[index].stream.paths[0];
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    return input_name(set->members[index].stream.paths[0]);
 }
 
 struct stream_set stream_set_begin(const char *const *paths, int count)
