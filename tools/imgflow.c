@@ -41,7 +41,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
     .name = "imgflow",
-    .summary = "find motion, as dense optical flow between successive frames",
+    .summary = "find motion in a video, as dense optical flow between successive frames",
     .example = "imgflow video.ppm -o flow%d.flo",
     .options = options,
 };

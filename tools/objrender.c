@@ -98,7 +98,7 @@ static void end(void *renderer)
 
 static const struct render_tool tool = {
     .cli = { .name = "objrender",
-             .summary = "render a 3D scene, mesh or point cloud by rasterising",
+             .summary = "render a 3D scene, mesh or point cloud by rasterising, as for a thumbnail",
              .example = "objrender --size 512x512 model.obj -o model.png",
              .operands = "[SCENE]...",
              .options = options },
