@@ -91,6 +91,13 @@ steady_flow() {
     assert_near "$(pamsumm -max -brief stored)" 128 16
 }
 
+@test "a clamped edge repeats the border pixels alone, with any filter and at any shrinking" {
+    draw_gray 60 60 'y == 59 ? 200 : x * y % 7 * 30' >a.pgm
+    for move in '1 0 0; 0 1 -100' '0.2 0 0; 0 0.2 -20' '0.6 0.1 2; 0 0.7 -80; 0 0.002 1'; do
+        imgwarp --matrix "$move" --filter lanczos -e clamp a.pgm | cmp - <(draw_gray 60 60 200 | imgconvert)
+    done
+}
+
 @test "shrinking one way leaves the other sharp, and nothing shows from behind the horizon" {
     draw_gray 64 64 'x % 2 * 255' >bars.pgm
     assert_equal "$(imgwarp -s 1,0.1 -r 90 --size 1x4 bars.pgm | samples)" '255 0 255 0'

@@ -24,7 +24,7 @@ static struct span rows_needed(const struct source *self, int index, struct span
         return all_input_rows(self, index, rows);
     const double *down = plan->inverse[1];
     double across = down[0] * (self->info.width + MAX_LANES), last = self->input->info.height - 1;
-    double reach = 2 * fmax(filter_radius(plan->filter), 1) * fmax(plan->span, 1) + 3;
+    double reach = 2 * plan->radius * fmax(plan->span, 1) + 3;
     double top = down[1] * rows.begin + down[2] + fmin(across, 0);
     double bottom = down[1] * rows.end + down[2] + fmax(across, 0);
     return (struct span){ (int)fmax(fmin(top, last) - reach, 0),
@@ -37,6 +37,7 @@ static struct source *start(struct source *in, struct source *flow, struct warp_
     const struct image_info *from = &in->info;
     bool picks = from->kind == KIND_LABELS || from->kind == KIND_MASK;
     plan->filter = picks ? FILTER_NEAREST : options->filter;
+    plan->radius = fmaxf((float)filter_radius(plan->filter), 1);
     plan->edge = options->edge;
     plan->pixel_bytes = from->channels * sample_bytes(from->type);
     plan->background = background_pixel(from, options->background);

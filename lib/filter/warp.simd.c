@@ -298,7 +298,7 @@ void PER_ISA(warp_band)(const struct source *self, struct span rows)
     struct work work = { .self = self,
                          .plan = plan,
                          .tile = scratch_zeros(sizeof(struct warp_tile)),
-                         .radius = fmaxf((float)filter_radius(plan->filter), 1),
+                         .radius = plan->radius,
                          .stored = scratch_alloc(sizeof(float) * PATCH_SAMPLES),
                          .values = scratch_alloc(2 * sizeof(float) * PATCH_SAMPLES),
                          .sums = scratch_zeros((TILE_WIDTH + 4) * pair_bytes),

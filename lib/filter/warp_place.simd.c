@@ -156,6 +156,13 @@ static struct outline outline_of(const struct source *self, const struct warp_ti
                              top + (float)self->input->info.height };
 }
 
+/* A clamped picture no longer changes along an axis once the filter lies wholly past its border.
+ * `square` is the squared span along that axis. Returns the lanes where it still does. */
+ALWAYS_INLINE vint meets_picture(vfloat depth_inside, vfloat square, float radius)
+{
+    return -depth_inside < radius * vclamp(vsqrt(square), 1, UNBOUNDED_SPAN);
+}
+
 /* `steady` is the matrix of an affine map that widens no filter, or else NULL. */
 ALWAYS_INLINE void measure(const struct source *self, struct warp_tile *tile,
                            const float steady[3][3])
@@ -164,6 +171,7 @@ ALWAYS_INLINE void measure(const struct source *self, struct warp_tile *tile,
     const struct outline line = outline_of(self, tile);
     bool bounded = plan->edge == EDGE_ZERO, soft = bounded && plan->soft_outline;
     vfloat limit = vsplat(plan->map == MAP_FLOW ? UNBOUNDED_SPAN : MAX_SIDE);
+    float radius = plan->radius;
     vint widened = { 0 }, partial = { 0 };
     for (int y = 0; y < tile->height; y++)
         for (int x = 0, at = grid_index(0, y); x < tile->width; x += LANES, at += LANES) {
@@ -188,6 +196,13 @@ ALWAYS_INLINE void measure(const struct source *self, struct warp_tile *tile,
             cover = (vfloat)((vint)cover & real);
             vstore(tile->cover + at, cover);
             partial |= (cover < 1) & real;
+            if (!steady && plan->edge == EDGE_CLAMP) {
+                vint along_x = meets_picture(across, a, radius),
+                     along_y = meets_picture(down, c, radius);
+                a = (vfloat)((vint)a & along_x);
+                b = (vfloat)((vint)b & along_x & along_y);
+                c = (vfloat)((vint)c & along_y);
+            }
             if (!steady)
                 widened |=
                     (cover > 0) &
@@ -205,6 +220,11 @@ static void confine(const struct source *self, struct warp_tile *tile)
     struct outline line = { -FARTHEST, FARTHEST, -FARTHEST, FARTHEST };
     if (plan->edge != EDGE_MIRROR)
         line = outline_of(self, tile);
+    if (plan->edge == EDGE_CLAMP) { /* far enough out for the filter to see only the border */
+        float margin = plan->radius * (tile->widened ? UNBOUNDED_SPAN : 1);
+        line = (struct outline){ line.left - margin, line.right + margin, line.top - margin,
+                                 line.bottom + margin };
+    }
     for (int y = 0; y < tile->height; y++)
         for (int at = grid_index(0, y); at < grid_index(tile->width, y); at += LANES) {
             vfloat hidden = (vfloat)(vload(tile->cover + at) <= 0); /* all ones is a NaN */

@@ -26,6 +26,7 @@ struct warp_plan {
     float valid_square;
 
     enum filter filter;
+    float radius; /* of the filter before it widens; at least 1 */
     enum edge edge;
     bool soft_outline;
     bool byte_light;           /* opaque, with maxval 255, and mixed in light */
