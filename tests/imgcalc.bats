@@ -161,3 +161,13 @@ END
     assert_refuses 1 'drawing of flow.*-f flo' imgcalc 'hypot(a.u, a.v) > 1' drawn.ppm
     assert_equal "$(imgcalc --depth 8 'a.u > 1 && b.r > 0' true.flo drawn.ppm | samples)" '0 255'
 }
+
+@test "steps compared with levels get a hint" {
+    pgmmake 0.6 2 2 >a.pgm
+    assert_refuses 0 'write 128/255' imgcalc 'a > 128' a.pgm
+    assert_refuses 0 'write 10/255' imgcalc 'abs(a - b) >= 10' a.pgm a.pgm
+    imgconvert a.pgm -o a.pfm
+    run imgcalc 'a * a.maxval > 128 && 255 * a > 128 && x < 9 || b > 128' a.pgm a.pfm -o out.pgm
+    assert_success
+    assert_output ''
+}

@@ -165,5 +165,7 @@ assert_curve() {
     imgtone --brightness 51/255 gray.pgm | cmp - <(pgmmake 0.4 2 2)
     assert_refuses 2 'range 11/255,111/255' imgtone --range 11,111 gray.pgm
     imgtone --range 11/255,111/255 gray.pgm | cmp - <(pgmmake 0.4 2 2)
+    assert_refuses 0 'range 0/255,200/255' imgtone --range 0,200 gray.pgm
+    assert_refuses 0 'range 0/255,200/255' imgquant --levels 4 --range 0,200 gray.pgm
     assert imgtone --brightness 51 gray.pgm -o bright.pfm
 }

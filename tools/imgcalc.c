@@ -1,6 +1,6 @@
 #include "base/first_frame.h"
 #include "cli/cli.h"
-#include "filter/calc.h"
+#include "filter/calc_hint.h"
 #include "stream/stream_set.h"
 
 static int depth_choice = -1, frame_count = 1;
@@ -113,6 +113,8 @@ int main(int argc, char **argv)
             refuse_drawn_vectors(&job);
             job.width = set.frames[0]->info.width;
             job.height = set.frames[0]->info.height;
+            if (sink.frame == 0)
+                calc_warn_of_steps(&job);
             write_frame(&sink, &job);
         }
     }

@@ -87,6 +87,9 @@ static struct source *quantize(struct source *in)
             sink_end_frame(&saved);
         return out;
     }
+    if (in->info.type != SAMPLE_FLOAT && range[1] > 2)
+        WARN_ONCE("levels run from 0 to 1; for steps of this image, write --range %g/%d,%g/%d",
+                  range[0], in->info.maxval, range[1], in->info.maxval);
     return method == TRUNCATE ? quantize_down(in, levels, range[0], range[1])
                               : quantize_evenly(in, levels, range[0], range[1], &dithering);
 }

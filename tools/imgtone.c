@@ -85,6 +85,9 @@ static void refuse_steps(int maxval)
     if (tone.range[0] > 1 && tone.range[1] > 1)
         fail_usage("levels run from 0 to 1; for steps of this image, write --range %g/%d,%g/%d",
                    tone.range[0], maxval, tone.range[1], maxval);
+    if (MIN(tone.range[0], tone.range[1]) >= 0 && MAX(tone.range[0], tone.range[1]) > 2)
+        WARN_ONCE("levels run from 0 to 1; for steps of this image, write --range %g/%d,%g/%d",
+                  tone.range[0], maxval, tone.range[1], maxval);
     if (isnan(tone.range[0]) && fabs(tone.brightness) > MAX(1, fabs(tone.contrast)))
         fail_usage("levels run from 0 to 1; for steps of this image, write --brightness %g/%d",
                    tone.brightness, maxval);

@@ -168,6 +168,45 @@ enum formula_range formula_range(const struct formula *formula, int result,
     return range;
 }
 
+/* Of a node's size, from those of its operands. */
+static float limit_of(const struct formula_node *node, const float *limits)
+{
+    float a = limits[node->operands[0]], b = limits[node->operands[1]];
+    switch (node->operation) {
+    case OP_CONSTANT:
+        return fabsf(node->constant);
+    case OP_add:
+    case OP_subtract:
+        return a + b;
+    case OP_multiply:
+        return a * b;
+    case OP_abs:
+    case OP_min:
+    case OP_max:
+        return MAX(a, b);
+    case OP_sqrt:
+        return sqrtf(a);
+    default:
+        return INFINITY;
+    }
+}
+
+float formula_constant_out_of_reach(const struct formula *formula, const float *limits)
+{
+    const struct formula_node *nodes = formula->nodes.items;
+    float *sizes = xcalloc(formula->nodes.count, sizeof *sizes), found = 0;
+    for (size_t i = 0; i < formula->nodes.count && !found; i++) {
+        const int *sides = nodes[i].operands;
+        sizes[i] = nodes[i].operation == OP_VARIABLE ? *limits++ : limit_of(&nodes[i], sizes);
+        bool compares = nodes[i].operation == OP_less || nodes[i].operation == OP_equal;
+        for (int k = 0; k < 2 && compares; k++)
+            if (nodes[sides[k]].operation == OP_CONSTANT && sizes[sides[k]] > sizes[sides[!k]])
+                found = nodes[sides[k]].constant;
+    }
+    free(sizes);
+    return found;
+}
+
 int formula_cost(const struct formula *formula)
 {
     int cost = 0;

@@ -40,6 +40,10 @@ enum formula_range { RANGE_TRUTH, RANGE_WHOLE, RANGE_REAL };
 enum formula_range formula_range(const struct formula *formula, int result,
                                  const enum formula_range *variables);
 
+/* The first constant that is compared with something that never gets so large, or else 0.
+ * `limits` has the greatest size of each variable, which may be infinite. */
+float formula_constant_out_of_reach(const struct formula *formula, const float *limits);
+
 /* The work for each point, in additions. */
 int formula_cost(const struct formula *formula);
 
