@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-/* The length of the character at `text`, or 0 if it is malformed. The C library's decoder would
- * depend on the locale, and take the heap. */
-static int decode(const char *text, uint32_t *code)
+/* The C library's decoder would depend on the locale, and take the heap. */
+int utf8_decode(const char *text, uint32_t *code)
 {
     static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
     *code = (uint8_t)*text;
@@ -25,7 +24,7 @@ static int decode(const char *text, uint32_t *code)
 bool is_utf8(const char *text)
 {
     for (int length; *text; text += length)
-        if (!(length = decode(text, &(uint32_t){ 0 })))
+        if (!(length = utf8_decode(text, &(uint32_t){ 0 })))
             return false;
     return true;
 }
@@ -41,7 +40,7 @@ char *mask_controls(char *text)
     char *to = text;
     for (const char *from = text; *from;) {
         uint32_t code;
-        int length = decode(from, &code);
+        int length = utf8_decode(from, &code);
         if (length && !is_control(code))
             to = (char *)memmove(to, from, length) + length;
         else

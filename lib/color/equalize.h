@@ -22,9 +22,8 @@ enum { TILE_CURVE_LENGTH = UINT8_MAX + 1 + 16 }; /* its last level is repeated *
 struct tile_curves {
     int columns, rows, last_bin;
     float (*curves)[TILE_CURVE_LENGTH]; /* by rows of tiles */
-    int *
-        run_starts; /* for each column of tiles and one more, the first x that has it on the left */
-    float *across;  /* for each x, the weight of the tile on the right */
+    int *run_starts; /* by column of tiles, and one more: the first x with it on the left */
+    float *across;   /* for each x, the weight of the tile on the right */
 };
 ISA_DECLARE(band_fn, blend_curves_band);
 

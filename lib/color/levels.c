@@ -1,17 +1,18 @@
 /* Optimal levels, by dynamic programming over the histogram. */
 #include "color/palette.h"
 #include "image/samples.h"
+#include "image/statistics.h"
 
 #include <math.h>
 #include <pthread.h>
 
 enum { FLOAT_BINS = 1 << 16, MOST_GROUPS = 4096 };
 
-struct histogram {
+struct value_counts {
     int channel, bins;
-    float low, high;
-    int64_t *counts;
-    float *least; /* for floats: the least value in each bin, so that few values stay exact */
+    uint64_t *counts;
+    double low, high; /* this and the rest are for floats */
+    float *least;     /* in each bin, so that few values stay exact */
     pthread_mutex_t lock;
 };
 
@@ -22,86 +23,54 @@ float storable_level(const struct image_info *info, double level)
     return (float)rint(CLAMP(level, 0, 1) * info->maxval) * (1.0F / (float)info->maxval);
 }
 
-ALWAYS_INLINE bool is_clear(const void *row, size_t pixel, const struct image_info *info,
-                            enum sample_type type)
+static void count_band(const struct source *self, struct span rows)
 {
-    return info->alpha && sample_at(row, pixel + info->channels - 1, type) == 0;
-}
-
-static void find_range(const struct source *self, struct span rows)
-{
-    struct histogram *histogram = self->state;
-    float low = INFINITY, high = -INFINITY;
-    for (int y = rows.begin; y < rows.end; y++)
-        for (size_t i = histogram->channel; i < row_samples(&self->info);
-             i += self->info.channels) {
-            float value = ((const float *)self->input->row[y])[i];
-            low = value < low ? value : low;
-            high = value > high ? value : high;
-        }
-    pthread_mutex_lock(&histogram->lock);
-    histogram->low = fminf(histogram->low, low);
-    histogram->high = fmaxf(histogram->high, high);
-    pthread_mutex_unlock(&histogram->lock);
-}
-
-ALWAYS_INLINE void count_row(const struct histogram *histogram, const void *row,
-                             struct image_info info, uint32_t *counts, float *least,
-                             enum sample_type type)
-{
+    struct value_counts *histogram = self->state;
+    uint32_t *counts = scratch_zeros(FLOAT_BINS * sizeof *counts);
+    float *least = scratch_zeros(FLOAT_BINS * sizeof *least);
+    float *room = scratch_alloc(row_bytes(&self->info));
     double low = histogram->low, range = histogram->high - low;
     double scale = range > 0 ? (FLOAT_BINS - 1) / range : 0;
-    size_t channel = histogram->channel;
-    for (size_t i = 0; i < row_samples(&info); i += info.channels) {
-        if (is_clear(row, i, &info, type))
-            continue;
-        float value = sample_at(row, i + channel, type);
-        if (type != SAMPLE_FLOAT) {
-            counts[type == SAMPLE_U8 ? ((const uint8_t *)row)[i + channel]
-                                     : ((const uint16_t *)row)[i + channel]]++;
-        } else if (!isnan(value)) {
+    for (int y = rows.begin; y < rows.end; y++) {
+        struct sample_run run =
+            select_samples(room, self->input->row[y], self->info.width, &self->info,
+                           (struct selection){ histogram->channel, true });
+        for (size_t i = 0; i < run.count; i++) {
+            float value = ((const float *)run.first)[i * run.step];
+            if (isnan(value))
+                continue;
             int bin = (int)((value - low) * scale);
             least[bin] = counts[bin]++ ? MIN(least[bin], value) : value;
         }
     }
-}
-
-/* Equal neighbours would wait on one counter, so they take turns among several. */
-static void count_bytes(uint32_t *counts, int bins, const struct source *in, struct span rows)
-{
-    enum { WAYS = 8 };
-    uint32_t ways[WAYS][UINT8_MAX + 17] = { 0 };
-    for (int y = rows.begin; y < rows.end; y++) {
-        const uint8_t *at = in->row[y], *end = at + in->info.width;
-        for (; end - at >= WAYS; at += WAYS)
-            for (int k = 0; k < WAYS; k++)
-                ways[k][at[k]]++;
-        while (at < end)
-            ways[0][*at++]++;
-    }
-    for (int k = 0; k < WAYS; k++)
-        for (int i = 0; i < bins; i++)
-            counts[i] += ways[k][i];
-}
-
-static void count_band(const struct source *self, struct span rows)
-{
-    struct histogram *histogram = self->state;
-    uint32_t *counts = scratch_zeros(histogram->bins * sizeof *counts);
-    float *least = scratch_zeros(histogram->bins * sizeof *least);
-    if (self->info.type == SAMPLE_U8 && self->info.channels == 1)
-        count_bytes(counts, histogram->bins, self->input, rows);
-    else
-        for (int y = rows.begin; y < rows.end; y++)
-            FOR_SAMPLE_TYPE(self->info.type, count_row, histogram, self->input->row[y], self->info,
-                            counts, least);
     pthread_mutex_lock(&histogram->lock);
-    for (int i = 0; i < histogram->bins; i++) {
+    for (int i = 0; i < FLOAT_BINS; i++) {
         if (counts[i] && (!histogram->counts[i] || least[i] < histogram->least[i]))
             histogram->least[i] = least[i];
         histogram->counts[i] += counts[i];
     }
     pthread_mutex_unlock(&histogram->lock);
+}
+
+/* The caller frees `counts` and `least`. */
+static void count_values(struct value_counts *histogram, struct source *in)
+{
+    struct selection visible = { histogram->channel, true };
+    if (in->info.type != SAMPLE_FLOAT) {
+        histogram->bins = in->info.maxval + 1;
+        histogram->counts = tally_integers(in, visible);
+        return;
+    }
+    struct moments found = measure_moments(in, visible);
+    histogram->low = found.min;
+    histogram->high = found.max;
+    histogram->bins = FLOAT_BINS;
+    histogram->counts = xcalloc(FLOAT_BINS, sizeof *histogram->counts);
+    histogram->least = xcalloc(FLOAT_BINS, sizeof *histogram->least);
+    source_scan((struct stage){ .input = in,
+                                .run = count_band,
+                                .state = histogram,
+                                .band_rows = divide_up(1 << 19, in->info.width) });
 }
 
 /* Running totals over groups of bins: entry i covers the groups before i. */
@@ -112,7 +81,7 @@ struct totals {
 };
 
 /* Bins stay apart if there are few; else a group ends once it is wide or holds many of them. */
-static void total_up(struct totals *totals, const struct histogram *histogram,
+static void total_up(struct totals *totals, const struct value_counts *histogram,
                      const struct image_info *info)
 {
     int used = 0, members = 0, first = 0;
@@ -131,7 +100,7 @@ static void total_up(struct totals *totals, const struct histogram *histogram,
             members = 0;
             first = i;
         }
-        double value = info->type == SAMPLE_FLOAT ? histogram->least[i] : (double)i / info->maxval;
+        double value = histogram->least ? histogram->least[i] : (double)i / info->maxval;
         totals->weight[totals->groups] += (double)histogram->counts[i];
         totals->sum[totals->groups] += (double)histogram->counts[i] * (value - totals->base);
         members++;
@@ -196,24 +165,14 @@ struct levels *optimal_levels(struct source *in, int count)
     const struct image_info *info = &in->info;
     struct levels *levels = frame_alloc(color_channels(info) * sizeof *levels);
     struct totals *totals = frame_alloc(sizeof *totals);
-    int bins = info->type == SAMPLE_FLOAT ? FLOAT_BINS : info->maxval + 1;
-    struct histogram *histogram = frame_alloc(sizeof *histogram);
-    int64_t *counts = frame_alloc(bins * sizeof *counts);
-    float *least = frame_alloc(bins * sizeof *least);
     source_keep(in);
     for (int c = 0; c < color_channels(info); c++) {
-        memset(counts, 0, bins * sizeof *counts);
-        *histogram = (struct histogram){
-            c, bins, INFINITY, -INFINITY, counts, least, PTHREAD_MUTEX_INITIALIZER
-        };
-        struct stage scan = { .input = in, .run = find_range, .state = histogram };
-        if (info->type == SAMPLE_FLOAT)
-            source_scan(scan);
-        scan.run = count_band;
-        scan.band_rows = divide_up(1 << 19, info->width);
-        source_scan(scan);
-        total_up(totals, histogram, info);
+        struct value_counts histogram = { .channel = c, .lock = PTHREAD_MUTEX_INITIALIZER };
+        count_values(&histogram, in);
+        total_up(totals, &histogram, info);
         levels[c] = best_levels(totals, count, info);
+        free(histogram.counts);
+        free(histogram.least);
     }
     return levels;
 }

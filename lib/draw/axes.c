@@ -34,10 +34,9 @@ void draw_plot_text(struct canvas *canvas, const struct axes *axes, struct spot 
     canvas_text(canvas, first, text, axes->text, pen);
 }
 
-/* The least of 1, 2 and 5 times a power of ten that makes at most `most` steps. */
-static double round_step(double span, double most)
+double round_step(double least)
 {
-    double least = span / MAX(most, 1), power = pow(10, floor(log10(least)));
+    double power = pow(10, floor(log10(least)));
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
@@ -60,7 +59,8 @@ static void draw_ticks(struct canvas *canvas, const struct axes *axes, bool alon
     double low = along_x ? axes->low.x : axes->low.y, high = along_x ? axes->high.x : axes->high.y;
     double room = along_x ? (axes->right - axes->left) / 4.0 : (axes->bottom - axes->top) / 3.0;
     bool powers = !along_x && axes->logarithmic;
-    double step = round_step(high - low, MIN(room / axes->text, 10)), first = ceil(low / step);
+    double step = round_step((high - low) / CLAMP(room / axes->text, 1, 10)),
+           first = ceil(low / step);
     step = powers ? MAX(step, 1) : step;
     for (int i = 0; i <= 10; i++) {
         double number = powers ? pow(10, i * step) : (first + i) * step;

@@ -18,6 +18,9 @@ struct spot axes_spot(const struct axes *axes, double x, double y);
 
 void draw_axes(struct canvas *canvas, const struct axes *axes);
 
+/* A step between ticks: the first of 1, 2 and 5 times a power of ten from `least` on. */
+double round_step(double least);
+
 /* `anchor` is the part of the text's box that lies at `at`: (0.5, 0.5) centres it. */
 void draw_plot_text(struct canvas *canvas, const struct axes *axes, struct spot at,
                     struct spot anchor, const char *text, struct pen pen);

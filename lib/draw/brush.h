@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "draw/shapes.h"
+#include "image/background.h"
 #include "image/samples.h"
 
 struct brush {

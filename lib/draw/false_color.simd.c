@@ -1,4 +1,5 @@
 #include "base/simd.h"
+#include "base/simd_bytes.h"
 #include "base/simd_math.h"
 #include "draw/false_color_bands.h"
 #include "image/samples.h"
@@ -197,15 +198,12 @@ static void shade_row(uint8_t *out, const float *values, size_t count,
     enum { RUN = 4 * LANES, LAST = COLORMAP_STEPS - 1 };
     float low = coloring->low, gain = (float)(1 / ((double)coloring->high - low));
     for (size_t x = 0; x < count; x += RUN) {
-        uint8_t rest[RUN];
         vfloat shades[4] = { 0 };
         for (size_t v = 0; v < 4 && x + v * LANES < count; v++) {
             vfloat place = vclamp((vload(values + x + v * LANES) - low) * gain, 0, 1);
             shades[v] = vto_float(vtruncate(place * LAST + 0.5F)) * (255.0F / LAST) + 0.01F;
         }
-        vstore_u8x4(count - x < RUN ? rest : out + x, shades);
-        if (count - x < RUN)
-            memcpy(out + x, rest, count - x);
+        vstore_u8_up_to(out + x, shades, count - x);
     }
 }
 

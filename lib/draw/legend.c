@@ -1,6 +1,6 @@
 /* The legend of false_color.h: made-up data goes through the same colouring as the real data. */
 #include "color/convert.h"
-#include "draw/canvas.h"
+#include "draw/axes.h"
 #include "draw/false_color_bands.h"
 #include "draw/tiles.h"
 #include "image/samples.h"
@@ -24,13 +24,6 @@ static void write_centered(const struct legend *legend, double x, double y, cons
     int width = text_measure(text, legend->em).width;
     x = CLAMP(x - width / 2.0, 0, legend->width - width);
     canvas_text(legend->canvas, (struct spot){ x, y }, text, legend->em, INK);
-}
-
-/* 1, 2 or 5 times a power of ten. */
-static double round_step(double least)
-{
-    double power = pow(10, floor(log10(least))), times = least / power;
-    return power * (times <= 1 ? 1 : times <= 2 ? 2 : times <= 5 ? 5 : 10);
 }
 
 static void put_tick(const struct legend *legend, double x, const char *text)

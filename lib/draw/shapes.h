@@ -49,13 +49,6 @@ static inline int held_to(double whole, int low, int high)
     return whole > low ? (whole < high ? (int)whole : high) : low;
 }
 
-/* Fills `total` bytes with copies of the first `period`. */
-static inline void repeat_bytes(uint8_t *bytes, size_t period, size_t total)
-{
-    for (size_t done = period; done < total; done *= 2)
-        memcpy(bytes + done, bytes, MIN(done, total - done));
-}
-
 /* A colour in the channels of a grey or RGB image, followed by its alpha. */
 void levels_of_color(float levels[4], const float color[4], const struct image_info *info);
 

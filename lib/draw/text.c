@@ -1,6 +1,7 @@
 /* The text of canvas.h: FreeType renders each glyph once, and the canvas paints it as a stencil. */
 #include "base/fail.h"
 #include "base/random.h"
+#include "base/utf8.h"
 #include "draw/canvas.h"
 #include "image/samples.h"
 
@@ -88,20 +89,10 @@ static const struct glyph *find_glyph(uint32_t character, int size)
 /* A byte that is not UTF-8, as in an old file name, becomes the replacement character. */
 static uint32_t take_character(const char **text)
 {
-    const uint8_t *at = (const uint8_t *)(*text)++;
-    if (*at < 0x80)
-        return *at;
-    int further = *at >= 0xF0 ? 3 : *at >= 0xE0 ? 2 : 1;
-    if (*at < 0xC2 || *at > 0xF4)
-        return REPLACEMENT_CHARACTER;
-    uint32_t character = *at & 0x3F >> further;
-    for (int i = 1; i <= further; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return REPLACEMENT_CHARACTER;
-        character = character << 6 | (at[i] & 0x3F);
-    }
-    *text += further;
-    return character;
+    uint32_t character;
+    int length = utf8_decode(*text, &character);
+    *text += MAX(length, 1);
+    return length ? character : REPLACEMENT_CHARACTER;
 }
 
 /* Only measures if there is no canvas. */

@@ -1,6 +1,7 @@
 #include "draw/tiles.h"
 
 #include "draw/shapes.h"
+#include "image/background.h"
 #include "image/samples.h"
 
 struct placement {

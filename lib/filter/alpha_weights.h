@@ -4,7 +4,7 @@
 #include "base/common.h"
 #include "image/image.h"
 
-ALWAYS_INLINE void scale_colors(float *values, size_t pixels, size_t channels, bool divide)
+ALWAYS_INLINE void weigh_colors(float *values, size_t pixels, size_t channels, bool divide)
 {
     const float least_alpha = 1e-7F;
     for (size_t i = 0; i < pixels; i++, values += channels) {
@@ -20,9 +20,9 @@ ALWAYS_INLINE void weigh_by_alpha(float *values, size_t pixels, const struct ima
                                   bool undo)
 {
     if (info->alpha && info->channels == 4)
-        scale_colors(values, pixels, 4, undo);
+        weigh_colors(values, pixels, 4, undo);
     else if (info->alpha && info->channels == 2)
-        scale_colors(values, pixels, 2, undo);
+        weigh_colors(values, pixels, 2, undo);
     else if (info->alpha)
-        scale_colors(values, pixels, info->channels, undo);
+        weigh_colors(values, pixels, info->channels, undo);
 }

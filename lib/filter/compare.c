@@ -5,23 +5,25 @@
 #include "base/fail.h"
 #include "color/convert.h"
 #include "filter/compare_bands.h"
+#include "image/statistics.h"
 
 #include <math.h>
 
 static const double SSIM_SIGMA = 1.5;
 
-static void widen_range(void *context, const struct source *source, struct span rows)
+/* In levels, with alpha as a channel like the others. */
+static double range_of(struct source *truth)
 {
-    float *range = context, low = range[0], high = range[1];
-    for (int y = rows.begin; y < rows.end; y++) {
-        for (size_t i = 0; i < row_samples(&source->info); i++) {
-            float value = ((const float *)source->row[y])[i];
-            low = value < low ? value : low;
-            high = value > high ? value : high;
-        }
+    source_keep(truth);
+    struct moments all = measure_moments(truth, (struct selection){ ALL_COLORS, false });
+    if (truth->info.alpha) {
+        struct moments alpha =
+            measure_moments(truth, (struct selection){ truth->info.channels - 1, false });
+        moments_merge(&all, &alpha);
     }
-    range[0] = low;
-    range[1] = high;
+    if (!(all.max > all.min))
+        fail_no_answer("the truth has no range to serve as the peak; give --peak a number");
+    return (all.max - all.min) / (truth->info.kind == KIND_LABELS ? 1 : truth->info.maxval);
 }
 
 static struct source *as_floats_like(struct source *image, const struct image_info *other)
@@ -96,14 +98,8 @@ struct comparison compare_images(struct source *truth, struct source *result, do
         .totals = frame_alloc(divide_up(info.height, COMPARE_BAND_ROWS) * sizeof *state.totals),
         .border = MIN(info.width, info.height) > 2 * SSIM_RADIUS ? SSIM_RADIUS : 0,
     };
-    if (peak == PEAK_TRUTH_RANGE) {
-        float range[2] = { INFINITY, -INFINITY };
-        source_keep(truth);
-        source_drain(convert_depth(truth, DEPTH_FLOAT), widen_range, range);
-        if (!(range[1] > range[0]))
-            fail_no_answer("the truth has no range to serve as the peak; give --peak a number");
-        peak = (double)range[1] - range[0];
-    }
+    if (peak == PEAK_TRUTH_RANGE)
+        peak = range_of(truth);
     state.peak = peak;
     weigh_window(state.weights);
     source_scan((struct stage){ .inputs = pair,

@@ -6,7 +6,7 @@
 
 #include "filter/sparse.h"
 #include "image/samples.h"
-#include "math/rank.h"
+#include "math/ranking.h"
 
 #include <math.h>
 

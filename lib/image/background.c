@@ -24,9 +24,7 @@ const uint8_t *background_pixel(const struct image_info *info, const double *rgb
 
 void fill_pixels(uint8_t *out, const uint8_t *pixel, size_t count, size_t pixel_bytes)
 {
-    size_t total = count * pixel_bytes;
     if (count)
         memcpy(out, pixel, pixel_bytes);
-    for (size_t done = pixel_bytes; done < total; done *= 2)
-        memcpy(out + done, out, MIN(done, total - done));
+    repeat_bytes(out, pixel_bytes, count * pixel_bytes);
 }

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "learn/pairing.h"
 #include "learn/picture_batches.h"
-#include "math/rank.h"
+#include "math/ranking.h"
 #include "math/shuffle.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Planes that derive from features. */
 #include "base/threads.h"
 #include "image/statistics.h"
-#include "math/rank.h"
+#include "math/ranking.h"
 #include "segment/features.h"
 #include "segment/morphology.h"
 

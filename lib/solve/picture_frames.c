@@ -2,7 +2,7 @@
 
 #include "image/channels.h"
 #include "image/samples.h"
-#include "math/rank.h"
+#include "math/ranking.h"
 
 #include <math.h>
 
