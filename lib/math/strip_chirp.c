@@ -3,8 +3,9 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <pthread.h>
 
-const struct strip_chirp *strip_chirp_of(int length)
+static const struct strip_chirp *find_or_plan(int length)
 {
     static LIST(struct strip_chirp *) known;
     for (size_t i = 0; i < known.count; i++)
@@ -29,4 +30,13 @@ const struct strip_chirp *strip_chirp_of(int length)
         plan.spectrum[k / 2][k % 2] = strips[k / 2][k % 2] / (float)wide;
     free(strips);
     return *LIST_ADD(known) = memcpy(xmalloc(sizeof plan), &plan, sizeof plan);
+}
+
+const struct strip_chirp *strip_chirp_of(int length)
+{
+    static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* small frames run at once */
+    pthread_mutex_lock(&planner);
+    const struct strip_chirp *plan = find_or_plan(length);
+    pthread_mutex_unlock(&planner);
+    return plan;
 }

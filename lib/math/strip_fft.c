@@ -3,8 +3,9 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <pthread.h>
 
-const struct strip_fft *strip_fft_of(int length)
+static const struct strip_fft *find_or_plan(int length)
 {
     static LIST(struct strip_fft *) known;
     for (size_t i = 0; i < known.count; i++)
@@ -25,6 +26,15 @@ const struct strip_fft *strip_fft_of(int length)
         fft.turns[i][1] = (float)sin(2 * M_PI * i / length);
     }
     return *LIST_ADD(known) = memcpy(xmalloc(sizeof fft), &fft, sizeof fft);
+}
+
+const struct strip_fft *strip_fft_of(int length)
+{
+    static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* small frames run at once */
+    pthread_mutex_lock(&planner);
+    const struct strip_fft *plan = find_or_plan(length);
+    pthread_mutex_unlock(&planner);
+    return plan;
 }
 
 int strip_fft_place(const struct strip_fft *fft, int index)
