@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/box_formats.h"
+#include "io/number_lines.h"
 
 #include <expat.h>
 #include <math.h>
@@ -69,8 +70,7 @@ static const char *trimmed_text(struct voc *voc)
 static double number_of(const struct voc *voc, const char *text)
 {
     double value;
-    const char *end = scan_real(text, &value);
-    if (!end || *end)
+    if (!is_number(text, &value))
         voc_fail(voc, "not a number: ", *text ? text : "the element is empty");
     return value;
 }

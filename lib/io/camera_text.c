@@ -32,12 +32,6 @@ bool field_lines_next(struct field_lines *lines)
     return next_fields(lines, " \t,");
 }
 
-static bool is_number_text(const char *text)
-{
-    const char *end = scan_real(text, &(double){ 0 });
-    return end && !*end;
-}
-
 void field_lines_numbers(const struct field_lines *lines, size_t first, void *numbers, size_t count)
 {
     if (first + count > lines->fields.count)
@@ -45,7 +39,7 @@ void field_lines_numbers(const struct field_lines *lines, size_t first, void *nu
                first + count);
     for (size_t i = 0; i < count; i++) {
         const char *text = lines->fields.items[first + i];
-        if (!is_number_text(text))
+        if (!is_number(text, &(double){ 0 }))
             REFUSE(lines, "'%.*s' is not a number", quotable_length(text), text);
         ((double *)numbers)[i] = strtod(text, NULL);
     }
@@ -169,7 +163,8 @@ void matrices_read(struct camera_set *set, struct input *in)
     double P[3][4];
     while (next_fields(&lines, " \t,;[]")) {
         const char *word = lines.fields.items[0];
-        bool named = filled == 0 && (lines.fields.count % 4 == 1 || !is_number_text(word));
+        bool named =
+            filled == 0 && (lines.fields.count % 4 == 1 || !is_number(word, &(double){ 0 }));
         size_t count = lines.fields.count - named;
         if (named && !name && strchr(word, '.'))
             name = xprintf("%s", word);

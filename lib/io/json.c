@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "io/decimal.h"
 #include "io/user_text.h"
 
 #include <math.h>
@@ -126,16 +127,12 @@ static uint64_t round_to_17_digits(double size, int *decimals)
 
 static void write_plain_real(struct output *out, double value)
 {
-    char text[32], *end = text + sizeof text, *first = end;
+    char text[32], *end = text + sizeof text;
     int decimals = 1;
     uint64_t digits = value ? round_to_17_digits(fabs(value), &decimals) : 0;
     for (; decimals > 1 && digits % 10 == 0; decimals--)
         digits /= 10;
-    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
-        if (place == decimals)
-            *--first = '.';
-        *--first = (char)('0' + digits % 10);
-    }
+    char *first = put_decimal_before(end, digits, decimals);
     if (signbit(value))
         *--first = '-';
     output_write(out, first, (size_t)(end - first));

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/number_lines.h"
 #include "io/table_reader.h"
 #include "math/vector3.h"
 
@@ -33,9 +34,8 @@ light_list light_table_read(const char *path)
     light_list lights = { 0 };
     double values[4] = { NAN, NAN, NAN, NAN };
     int numbers = 0, columns[4];
-    for (const char *end; numbers < 4 && names[numbers]; numbers++)
-        if (!(end = scan_real(names[numbers], &values[numbers])) || *end)
-            break;
+    while (numbers < 4 && names[numbers] && is_number(names[numbers], &values[numbers]))
+        numbers++;
     bool bare = numbers >= 3 && !names[numbers];
     if (bare)
         add_light(&lights, table, values);

@@ -81,3 +81,9 @@ bool take_keyword(const char **at, const char *keyword);
 
 /* The rest of the line, without a trailing comment or blanks. The caller frees it. */
 char *rest_of_line(const char *at);
+
+/* For search trees of names. */
+static inline int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}

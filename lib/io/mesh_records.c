@@ -1,6 +1,7 @@
 /* Numbers as text, ten times quicker than printf, and records written from all threads. */
 #include "base/memory.h"
 #include "base/threads.h"
+#include "io/decimal.h"
 #include "io/mesh_writers.h"
 
 #include <math.h>
@@ -13,14 +14,8 @@ static char *put_decimal(char *at, uint64_t digits, int decimals)
 {
     for (; decimals && digits % 10 == 0; decimals--)
         digits /= 10;
-    char reversed[2 * LONGEST_NUMBER], *end = reversed + LONGEST_NUMBER, *first = end;
-    for (int i = 0; i < decimals; i++, digits /= 10)
-        *--first = (char)('0' + digits % 10);
-    if (decimals)
-        *--first = '.';
-    do
-        *--first = (char)('0' + digits % 10);
-    while (digits /= 10);
+    char reversed[2 * LONGEST_NUMBER], *end = reversed + LONGEST_NUMBER,
+                                       *first = put_decimal_before(end, digits, decimals);
     memcpy(at, first, LONGEST_NUMBER - 8); /* a fixed size is quicker, and records have room */
     return at + (end - first);
 }

@@ -92,11 +92,6 @@ static void put_material(const struct library *library, const struct material *m
             put_map(library, slot, &material->maps[slot]);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void keep_name(void *name)
 {
     (void)name;

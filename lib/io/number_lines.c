@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+bool is_number(const char *text, double *value)
+{
+    const char *end = scan_real(text, value);
+    return end && !*end;
+}
+
 bool is_spreadsheet_error(const char *text)
 {
     static const char *const errors[] = { "#DIV/0!", "#N/A",  "#NAME?", "#NULL!",

@@ -4,6 +4,9 @@
 
 #include "base/common.h"
 
+/* Whether all of the text is one finite number. */
+bool is_number(const char *text, double *value);
+
 /* Whether the text starts as #DIV/0! or its like, which is not meant for a comment. */
 bool is_spreadsheet_error(const char *text);
 

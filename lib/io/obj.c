@@ -172,11 +172,6 @@ static const char *read_polyline(struct parser *parser, const char *at)
     return at;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* Some exporters name the library again for each object. */
 static bool load_library(struct parser *parser, const char *name)
 {

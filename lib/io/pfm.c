@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/image_formats.h"
+#include "io/number_lines.h"
 #include "io/raster.h"
 
 #include <math.h>
@@ -19,8 +20,7 @@ static double read_number(struct input *in, const char *what, int *delimiter)
         word[length++] = (char)*delimiter;
     }
     double value;
-    const char *end = scan_real(word, &value);
-    if (!end || *end)
+    if (!is_number(word, &value))
         fail_at(in->name, 0, "bad PFM header: the %s is '%s', not a number", what, word);
     return value;
 }

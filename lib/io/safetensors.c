@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/binary.h"
 #include "io/foreign.h"
 
 #include <inttypes.h>
@@ -187,22 +188,6 @@ struct stored_tensor *safetensors_find(const struct safetensors *file, const cha
         if (strcmp(file->tensors.items[i].name, name) == 0)
             return &file->tensors.items[i];
     return NULL;
-}
-
-static inline float float_of_bits(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* Without branches or subnormal arithmetic, so that it vectorises and is never slow. */
-static inline float float_of_half(uint16_t half)
-{
-    uint32_t size = half & 0x7FFFU;
-    float normal = float_of_bits((size << 13) + ((size >= 0x7C00 ? 224U : 112U) << 23));
-    float value = size < 0x400 ? (float)(int32_t)size * 0x1p-24F : normal;
-    return half >> 15 ? -value : value;
 }
 
 #define CONVERT(type, expression)                               \

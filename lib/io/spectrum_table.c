@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "io/number_lines.h"
 #include "io/table_reader.h"
 
 #include <math.h>
@@ -15,12 +16,6 @@ static int wavelength_column(const char *const *names)
             name_index((const char *const[]){ "nm", "lambda", NULL }, names[i]) >= 0)
             return i;
     return 0;
-}
-
-static bool is_number(const char *text, double *value)
-{
-    const char *end = scan_real(text, value);
-    return end && !*end;
 }
 
 static int by_wavelength(const void *a, const void *b)

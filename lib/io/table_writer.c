@@ -3,7 +3,9 @@
 #include "base/first_frame.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "io/decimal.h"
 #include "io/json.h"
+#include "io/number_lines.h"
 #include "io/user_text.h"
 
 #include <float.h>
@@ -61,17 +63,11 @@ static void begin_cell(struct table_writer *table)
         output_write(table->out, "\t", 1);
 }
 
-/* A whole cell of count / 10^decimals in one write, since printf would be most of a long table's
- * time. */
+/* A whole cell of count / 10^decimals in one write. */
 static void write_decimal(struct table_writer *table, int64_t count, int decimals)
 {
-    char text[32], *end = text + sizeof text, *at = end;
-    uint64_t rest = count < 0 ? -(uint64_t)count : (uint64_t)count;
-    for (int digit = 0; rest || digit <= decimals; digit++, rest /= 10) {
-        if (digit && digit == decimals)
-            *--at = '.';
-        *--at = (char)('0' + rest % 10);
-    }
+    char text[32], *end = text + sizeof text;
+    char *at = put_decimal_before(end, count < 0 ? -(uint64_t)count : (uint64_t)count, decimals);
     if (count < 0)
         *--at = '-';
     if (table->format == TABLE_TSV && table->next_column)
@@ -171,8 +167,7 @@ void table_put_image(struct table_writer *table, const char *name, long frame)
         return;
     }
     /* "./" names the same file, and keeps a name from passing for a formula or a frame number. */
-    const char *number_end = scan_real(name, &(double){ 0 });
-    bool misleads = strchr("=+-@", name[0]) || (number_end && !*number_end);
+    bool misleads = strchr("=+-@", name[0]) || is_number(name, &(double){ 0 });
     char *path = misleads && table->format == TABLE_TSV ? xprintf("./%s", name) : NULL;
     table_put_text(table, path ? path : name);
     free(path);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "io/number_lines.h"
 
 void output_user_text(struct output *out, const char *text)
 {
@@ -17,6 +18,5 @@ bool passes_for_formula(const char *text)
         text++;
     if (!*text || !text[1] || !strchr("=+-@", *text))
         return false;
-    const char *end = scan_real(text, &(double){ 0 });
-    return !end || *end;
+    return !is_number(text, &(double){ 0 });
 }

@@ -1,6 +1,7 @@
 #include "stream/picture_files.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "stream/image_stream.h"
 
@@ -22,12 +23,6 @@ struct ancestor {
 static const char *keep(struct walk *walk, char *text)
 {
     return *LIST_ADD(walk->files.texts) = text;
-}
-
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 /* What desktops and archivers leave about. */
@@ -52,9 +47,9 @@ static const char *folder_name(struct walk *walk, const char *path, size_t lengt
     while (length > 1 && path[length - 1] == '/')
         length--;
     const char *folder = keep(walk, length ? xstrndup(path, length) : xprintf("."));
-    const char *name = last_part(folder);
+    const char *name = last_name(folder);
     char *real = strspn(name, ".") == strlen(name) ? realpath(folder, NULL) : NULL;
-    return real ? last_part(keep(walk, real)) : name;
+    return real ? last_name(keep(walk, real)) : name;
 }
 
 static void add(struct walk *walk, const char *path, const char *folder)
@@ -87,8 +82,8 @@ static void walk_folder(struct walk *walk, const char *folder, const char *name,
         struct ancestor entry = { .parent = self };
         bool exists = stat(path, &entry.status) == 0;
         if (exists && S_ISDIR(entry.status.st_mode))
-            walk_folder(walk, path, name ? name : last_part(path), &entry);
-        else if (is_companion(last_part(path)))
+            walk_folder(walk, path, name ? name : last_name(path), &entry);
+        else if (is_companion(last_name(path)))
             continue;
         else if (exists && S_ISREG(entry.status.st_mode) && is_readable_image(path))
             add(walk, path, name);
@@ -127,7 +122,7 @@ struct picture_files picture_files_list(const char *const *operands, int count, 
 {
     struct walk walk = { .alone = count == 1, .sorted_only = sorted_only };
     for (int i = 0; i < count; i++) {
-        const char *path = operands[i], *name = last_part(path);
+        const char *path = operands[i], *name = last_name(path);
         struct stat status;
         if (count > 1 && is_litter(name))
             continue;
