@@ -107,6 +107,8 @@ setup() {
     assert_refuses 1 'truncated' imgclassify -m <(head -c -9 "$svm") test.pgm
     LC_ALL=C sed 's/"kind":"svm"/"kind":"knn"/' "$svm" >other
     assert_refuses 1 "lacks the tensor 'examples'" imgclassify -m other test.pgm
+    perl -0777 -pe 'substr($_, -4) = "\xff" x 4' "$svm" >damaged
+    assert_refuses 1 "damaged: 'head.bias'" imgclassify -m damaged test.pgm
     assert_refuses 1 'run it with imgdetect' imgclassify -m "$MODELS/detector-1.safetensors" test.pgm
     assert_refuses 2 'only to networks' imgclassify -m "$svm" --layer fc test.pgm
     assert_refuses 2 'applies only' imgclassify -m "$svm" --draw test.pgm

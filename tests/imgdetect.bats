@@ -56,7 +56,7 @@ worst_mask() {
 }
 
 @test "an rcnn learns them on a network given by its path" {
-    imglearn -q --method rcnn --network "$RCNN" --boxes train.tsv -o m train.ppm
+    imglearn -q --method rcnn --network "$RCNN" --augment none --boxes train.tsv -o m train.ppm
     assert_equal "$(imgdetect --model m test.ppm -f tsv | matches test.tsv 0.6)" '9 0'
 }
 
@@ -69,8 +69,8 @@ worst_mask() {
 }
 
 @test "with no mask head, boxes are cut out; training gives the same bytes on any threads" {
-    imglearn -q --size 24x24 --boxes train.tsv -j 1 -o m train.ppm
-    imglearn -q --size 24x24 --boxes train.tsv -j 3 <train.ppm | cmp - m
+    imglearn -q --size 24x24 --augment none --boxes train.tsv -j 1 -o m train.ppm
+    imglearn -q --size 24x24 --augment none --boxes train.tsv -j 3 <train.ppm | cmp - m
     imgdetect --model m --masks masks.pgm test.ppm -o found.tsv
     assert_equal "$(matches test.tsv 0.6 <found.tsv)" '9 0'
     assert_near "$(worst_mask masks.pgm found.tsv)" 1 0.3

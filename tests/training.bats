@@ -130,7 +130,7 @@ stop_training() {
 @test "after SIGKILL and SIGINT, training resumes to the same bytes" {
     small_architecture
     bars train 64 1
-    epochs=1000 # long enough to be caught running
+    epochs=250 # long enough to be caught running
     ! is_sanitized || epochs=40
     set -- -j 1 -a small --epochs $epochs --labels train.txt train.pgm
     imglearn "$@" -o whole
@@ -147,9 +147,10 @@ stop_training() {
 @test "a terminal shows the epoch, the loss and the held-out accuracy" {
     small_architecture
     bars train 40 1
-    run script -qec "timeout --foreground 2 imglearn -j 1 -a small -e 99999 --validation 0.2 \
-        -l train.txt train.pgm -o model" /dev/null
-    assert_output --regexp 'epoch [0-9]+ of 99999, loss [0-9.]+, held-out [0-9.]+%, [0-9]+ s left'
+    mkfifo late.pgm # progress shows only after a second
+    { cat train.pgm && sleep 1.1; } >late.pgm 3>&- &
+    run script -qec "imglearn -a small -e 2 --validation 0.2 -l train.txt late.pgm -o model" /dev/null
+    assert_output --regexp 'epoch [0-9]+ of 2, loss [0-9.]+, held-out [0-9.]+%, [0-9]+ s left'
 }
 
 @test "a checkpoint of other pictures, labels or options is not used" {

@@ -132,9 +132,9 @@ void classify_windows(struct classify_run *run)
         image_free(&picture);
         net_normalize(net, input.values, (size_t)width * height);
         struct tensor cells = net_run(runner, &input);
-        for (size_t i = 0; classifier.needs_softmax && i < tensor_picture_size(&cells);
-             i += cells.channels)
-            softmax(cells.values + i, cells.channels);
+        if (classifier.needs_softmax)
+            softmax_rows(cells.values, cells.values, (size_t)cells.height * cells.width,
+                         cells.channels);
         put_cells(&run->sink, &cells);
         frame_end();
         sink_end_frame(&run->sink);

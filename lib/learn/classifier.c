@@ -153,8 +153,8 @@ struct tensor classifier_run(const struct classifier *classifier, const struct i
 {
     struct batch batch = { .classifier = classifier, .pictures = pictures };
     (features_length(&classifier->features) ? run_on_features : run_network)(&batch, count);
-    for (int i = 0; i < count && classifier->needs_softmax; i++)
-        softmax(tensor_slice(&batch.output, i, 1).values, classifier->outputs);
+    if (classifier->needs_softmax)
+        softmax_rows(batch.output.values, batch.output.values, count, classifier->outputs);
     tensor_free(&batch.input);
     return batch.output;
 }

@@ -137,7 +137,7 @@ void learn_classifier(const struct learn_options *options, struct output *out)
                              order,
                              (int)examples.labels.names.count,
                              { options->method == LEARN_SVM ? LOSS_SVM : LOSS_LOGISTIC,
-                               options->cost, NULL, options->seed } };
+                               options->cost, options->seed } };
     if (options->method != LEARN_KNN && options->cost == 0)
         choose_cost(&course, count - held_out);
     if (held_out && !quiet) {

@@ -3,15 +3,15 @@
 #include "base/fail.h"
 #include "base/random.h"
 #include "learn/detector_views.h"
+#include "learn/linear_kernels.h"
 #include "math/dense.h"
 #include "net/picture.h"
 
 enum { PROBE_SIDE = 512, FINEST_CELL = 8, AXIS_ROUNDS = 3 };
 
-static bool takes_any_size(const struct net_layer *layer)
+static bool gives_features(const struct net_layer *layer)
 {
-    return layer->type != NET_LOCAL && layer->type != NET_FC && layer->type != NET_SOFTMAX &&
-           !layer->global;
+    return net_layer_slides(layer) && layer->type != NET_SOFTMAX;
 }
 
 static struct net_map probe(const struct backbone *backbone, int layer)
@@ -22,7 +22,7 @@ static struct net_map probe(const struct backbone *backbone, int layer)
 struct backbone backbone_of(struct net *net, const char *last)
 {
     int deepest = 0;
-    while (deepest + 1 < net->layer_count && takes_any_size(&net->layers[deepest + 1]))
+    while (deepest + 1 < net->layer_count && gives_features(&net->layers[deepest + 1]))
         deepest++;
     if (!deepest || (net->layers[0].channels != 1 && net->layers[0].channels != 3))
         fail_at(net->name, 0, "an R-CNN needs a network that begins by convolving grey or RGB");
@@ -62,13 +62,7 @@ void backbone_free(struct backbone *backbone)
 
 static float length_of(const float *values, int count)
 {
-    float sums[MAX_LANES] = { 0 }, sum = 1e-12F;
-    for (int i = 0; i < count; i += MAX_LANES)
-        for (int k = 0; k < MAX_LANES; k++)
-            sums[k] += values[i + k] * values[i + k];
-    for (int k = 0; k < MAX_LANES; k++)
-        sum += sums[k];
-    return sqrtf(sum);
+    return sqrtf(ISA_PICK(linear_kernels)->dot(values, values, count) + 1e-12F);
 }
 
 /* Resamples a layer's output into the raw map's channels from `first` on. */
@@ -178,15 +172,11 @@ static float *multiplied(struct matrix_view a, struct matrix_view b)
 /* Gram and Schmidt's. A row that the earlier ones span becomes zeros. */
 static void make_orthonormal(float *rows, int count, int length)
 {
+    const struct linear_kernels *kernels = ISA_PICK(linear_kernels);
     for (float *row = rows; row < rows + (size_t)count * length; row += length) {
         float before = length_of(row, length);
-        for (const float *earlier = rows; earlier < row; earlier += length) {
-            float along = 0;
-            for (int k = 0; k < length; k++)
-                along += row[k] * earlier[k];
-            for (int k = 0; k < length; k++)
-                row[k] -= along * earlier[k];
-        }
+        for (const float *earlier = rows; earlier < row; earlier += length)
+            kernels->add_scaled(row, earlier, -kernels->dot(row, earlier, length), length);
         float after = length_of(row, length), scale = after > 1e-4F * before ? 1 / after : 0;
         for (int k = 0; k < length; k++)
             row[k] *= scale;

@@ -2,6 +2,7 @@
  * as "window0.classifier.weight". */
 #include "base/fail.h"
 #include "learn/detector_views.h"
+#include "learn/linear_file.h"
 
 #include <stdio.h>
 
@@ -13,20 +14,11 @@ struct tensor_name {
     char text[64];
 };
 
-static struct tensor_name name_of(size_t window, const char *part, const char *field)
+static struct tensor_name name_of(size_t window, const char *part)
 {
     struct tensor_name name;
-    snprintf(name.text, sizeof name.text, "window%zu.%s.%s", window, part, field);
+    snprintf(name.text, sizeof name.text, "window%zu.%s", window, part);
     return name;
-}
-
-static void put_linear(struct model *model, size_t window, const char *part,
-                       const struct linear_model *linear)
-{
-    model_put_floats(model, name_of(window, part, "weight").text,
-                     SHAPE(linear->outputs, linear->dimensions), linear->weights);
-    model_put_floats(model, name_of(window, part, "bias").text, SHAPE(linear->outputs),
-                     linear->bias);
 }
 
 void detector_write(const struct detector *detector, struct output *out)
@@ -49,14 +41,14 @@ void detector_write(const struct detector *detector, struct output *out)
         float row[] = { (float)window->label, window->width, window->height, (float)window->columns,
                         (float)window->rows,  window->slope, window->offset };
         memcpy(rows[i], row, sizeof *rows);
-        put_linear(model, i, "classifier", &window->classifier);
-        put_linear(model, i, "mover", &window->mover);
+        linear_to_model(&window->classifier, model, name_of(i, "classifier").text);
+        linear_to_model(&window->mover, model, name_of(i, "mover").text);
         if (!window->mask.shape)
             continue;
-        model_put_floats(model, name_of(i, "mask", "shape").text, SHAPE(SHAPE_SIDE, SHAPE_SIDE),
+        model_put_floats(model, name_of(i, "mask.shape").text, SHAPE(SHAPE_SIDE, SHAPE_SIDE),
                          window->mask.shape);
         for (int pass = 0; pass < MASK_PASSES; pass++)
-            put_linear(model, i, PASS_NAMES[pass], &window->mask.passes[pass]);
+            linear_to_model(&window->mask.passes[pass], model, name_of(i, PASS_NAMES[pass]).text);
     }
     model_put_floats(model, "windows", SHAPE(detector->windows.count, WINDOW_FIELDS), *rows);
     model_write(model, out);
@@ -64,33 +56,11 @@ void detector_write(const struct detector *detector, struct output *out)
     free(rows);
 }
 
-static const float *sane_floats(const struct model *model, const char *name,
-                                struct tensor_shape shape)
-{
-    const float *values = model_floats(model, name, shape);
-    for (size_t i = 0, count = shape_count(&shape); i < count; i++)
-        if (!(fabsf(values[i]) < 1e12F))
-            fail_at(model->name, 0, "the model is damaged: '%s' holds %g", name, values[i]);
-    return values;
-}
-
 static float *copied_floats(const struct model *model, const char *name, struct tensor_shape shape)
 {
-    const float *values = sane_floats(model, name, shape);
+    const float *values = model_finite_floats(model, name, shape);
     size_t bytes = shape_count(&shape) * sizeof *values;
     return memcpy(xmalloc(bytes + BUFFER_SLACK), values, bytes);
-}
-
-static struct linear_model read_linear(const struct model *model, size_t window, const char *part,
-                                       int outputs, int length)
-{
-    const float *weights =
-        sane_floats(model, name_of(window, part, "weight").text, SHAPE(outputs, length));
-    const float *bias = sane_floats(model, name_of(window, part, "bias").text, SHAPE(outputs));
-    struct linear_model linear = linear_alloc(outputs, length);
-    memcpy(linear.weights, weights, sizeof *weights * outputs * length);
-    memcpy(linear.bias, bias, sizeof *bias * outputs);
-    return linear;
 }
 
 static void read_window(struct detector *detector, const float *row)
@@ -109,16 +79,17 @@ static void read_window(struct detector *detector, const float *row)
     *window = (struct object_window){ (int)row[LABEL],      row[WIDTH],     row[HEIGHT],
                                       (int)row[COLUMNS],    (int)row[ROWS], .slope = row[SLOPE],
                                       .offset = row[OFFSET] };
-    window->classifier =
-        read_linear(model, index, "classifier", 1, window_length(detector, window));
-    window->mover = read_linear(model, index, "mover", 4, window_length(detector, window));
-    struct tensor_name shape = name_of(index, "mask", "shape");
+    window->classifier = linear_from_model(model, name_of(index, "classifier").text, 1,
+                                           window_length(detector, window));
+    window->mover =
+        linear_from_model(model, name_of(index, "mover").text, 4, window_length(detector, window));
+    struct tensor_name shape = name_of(index, "mask.shape");
     if (!model_has_tensor(model, shape.text))
         return;
     window->mask.shape = copied_floats(model, shape.text, SHAPE(SHAPE_SIDE, SHAPE_SIDE));
     for (int pass = 0; pass < MASK_PASSES; pass++)
-        window->mask.passes[pass] =
-            read_linear(model, index, PASS_NAMES[pass], 1, mask_cue_count(detector, pass));
+        window->mask.passes[pass] = linear_from_model(model, name_of(index, PASS_NAMES[pass]).text,
+                                                      1, mask_cue_count(detector, pass));
 }
 
 static void read_backbone(struct detector *detector)
@@ -154,7 +125,7 @@ struct detector *detector_open(const char *path)
     int64_t count = model_shape(model, "windows", 2).sides[0];
     if (count < 1 || count > MOST_WINDOWS)
         fail_at(model->name, 0, "the model is damaged: it has %lld windows", (long long)count);
-    const float *rows = sane_floats(model, "windows", SHAPE(count, WINDOW_FIELDS));
+    const float *rows = model_finite_floats(model, "windows", SHAPE(count, WINDOW_FIELDS));
     for (int64_t i = 0; i < count; i++)
         read_window(detector, rows + i * WINDOW_FIELDS);
     return detector;

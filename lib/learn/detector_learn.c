@@ -146,7 +146,7 @@ static struct linear_model fit(const struct training *training, int window, int 
         double cost = training->cost > 0 ? training->cost : CLASSIFIER_COST / spread_of(&chosen);
         model = linear_train_binary(
             chosen.rows, chosen.classes,
-            &(struct linear_settings){ LOSS_SVM, cost, NULL, training->lessons.seed });
+            &(struct linear_settings){ LOSS_SVM, cost, training->lessons.seed });
     }
     arena_free(&chosen.memory);
     return model;

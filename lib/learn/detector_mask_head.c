@@ -98,8 +98,7 @@ static void fit_pass(struct head_training *job)
     const float **rows = xmalloc(count * sizeof *rows);
     for (size_t i = 0; i < count; i++)
         rows[i] = job->cues + i * length;
-    struct linear_settings settings = { LOSS_LOGISTIC, job->pass ? 0.02 : 1, NULL,
-                                        job->lessons->seed };
+    struct linear_settings settings = { LOSS_LOGISTIC, job->pass ? 0.02 : 1, job->lessons->seed };
     job->head->passes[job->pass] = linear_train_binary(
         (struct feature_rows){ rows, (int)count, length }, job->classes, &settings);
     free(rows);

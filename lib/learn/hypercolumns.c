@@ -12,11 +12,8 @@ struct column_source columns_of_net(struct net *net, int most)
 {
     struct column_source source = { net, .colors = net->layers[0].channels };
     int last = 0, backwards[MOST_COLUMN_MAPS];
-    for (; last + 1 < net->layer_count; last++) {
-        const struct net_layer *next = &net->layers[last + 1];
-        if (next->global || next->type == NET_FC || next->type == NET_LOCAL)
-            break;
-    }
+    while (last + 1 < net->layer_count && net_layer_slides(&net->layers[last + 1]))
+        last++;
     if (!last)
         fail_at(net->name, 0, "the network starts with no convolution, so it gives no maps");
     net_truncate(net, last);

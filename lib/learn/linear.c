@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "learn/linear_kernels.h"
 #include "math/shuffle.h"
+#include "net/tensor.h"
 
 #include <math.h>
 
@@ -36,12 +37,6 @@ static void load_row(float *row, const struct problem *problem, int index, int n
     row[problem->rows.dimensions] = problem->constant;
 }
 
-static float row_cost(const struct problem *problem, int index)
-{
-    const float *weights = problem->settings->row_weights;
-    return problem->cost * (weights ? weights[index] : 1);
-}
-
 /* One class against the rest. Rows far on the right side of the margin rest until the others have
  * settled, and are then looked at again. */
 struct machine {
@@ -63,7 +58,7 @@ struct group {
 static bool improve_machine(struct machine *machine, const struct problem *problem, int index,
                             float sign, float *dual, const float *row)
 {
-    float ridge = 0.5F / row_cost(problem, index), before = *dual;
+    float ridge = 0.5F / problem->cost, before = *dual;
     float slope =
         sign * problem->kernels->dot(machine->weights, row, problem->length) - 1 + before * ridge;
     if (before == 0 && slope >= 0)
@@ -81,7 +76,7 @@ static void visit_rows(struct group *group, int pass)
     int *order = random_order(rows, random_key(problem->settings->seed, pass));
     for (int i = 0; i < rows; i++) {
         order[wanted] = order[i];
-        wanted += group->awake[order[i]] && row_cost(problem, order[i]) > 0;
+        wanted += group->awake[order[i]] != 0;
     }
     for (int i = 0; i < wanted; i++) {
         int index = order[i], own = problem->classes[index] - problem->first_class - group->first;
@@ -139,17 +134,6 @@ static void train_machines(void *context, int index)
     buffer_free(group.row);
 }
 
-void softmax(float *scores, int count)
-{
-    float most = scores[0], sum = 0;
-    for (int k = 1; k < count; k++)
-        most = MAX(most, scores[k]);
-    for (int k = 0; k < count; k++)
-        sum += scores[k] = expf(scores[k] - most);
-    for (int k = 0; k < count; k++)
-        scores[k] /= sum;
-}
-
 /* How far a row's dual probabilities should move along `way`, which leads to the model's own: the
  * root of the dual's slope, by Newton's method within a bracket. */
 static float best_step(const float *duals, const float *way, const float *scores, int count,
@@ -185,7 +169,7 @@ static float improve_logistic(const struct problem *problem, int index, const fl
 {
     static const float NEGLIGIBLE = 1e-4F;
     int fixed = problem->first_class, count = problem->outputs + fixed;
-    float *way = scores + count, cost = row_cost(problem, index), distance = 0;
+    float *way = scores + count, cost = problem->cost, distance = 0;
     int own = problem->classes[index];
     for (int k = 0; k < count; k++)
         way[k] = scores[k] =
@@ -193,7 +177,7 @@ static float improve_logistic(const struct problem *problem, int index, const fl
                 ? 0
                 : problem->kernels->dot(problem->weights + (size_t)(k - fixed) * problem->stride,
                                         row, problem->length);
-    softmax(way, count);
+    softmax_rows(way, way, 1, count);
     float rest = 0, own_score = scores[own];
     for (int k = 0; k < count; k++) {
         scores[k] -= own_score;
@@ -229,9 +213,8 @@ static void train_logistic(const struct problem *problem)
         distance = 0;
         for (int i = 0; i < rows; i++) {
             load_row(row, problem, order[i], order[MIN(i + 1, rows - 1)]);
-            if (row_cost(problem, order[i]) > 0)
-                distance += improve_logistic(problem, order[i], row,
-                                             duals + (size_t)order[i] * count, scores);
+            distance +=
+                improve_logistic(problem, order[i], row, duals + (size_t)order[i] * count, scores);
         }
         free(order);
     }

@@ -23,8 +23,7 @@ enum linear_loss {
 /* Minimises |weights|^2 / 2 + cost * (the sum of the losses). The bias is almost free. */
 struct linear_settings {
     enum linear_loss loss;
-    double cost;              /* 0 picks it by the features' spread */
-    const float *row_weights; /* multiply each row's loss; NULL is all ones */
+    double cost; /* 0 picks it by the features' spread */
     int seed;
 };
 
@@ -52,9 +51,6 @@ static inline int best_class(const float *scores, int count)
         best = scores[k] > scores[best] ? k : best;
     return best;
 }
-
-/* Scores to probabilities, in place. */
-void softmax(float *scores, int count);
 
 /* The mean squared distance of the rows from their `mean`. `norms`, if given, gets each row's. */
 double feature_spread(float *mean, struct feature_rows rows, float *norms);

@@ -1,7 +1,9 @@
 #include "learn/losses.h"
 
 #include "base/memory.h"
-#include "net/layers.h"
+#include "learn/linear.h"
+#include "learn/linear_kernels.h"
+#include "net/matrix.h"
 
 #include <math.h>
 
@@ -12,14 +14,12 @@ static const float SHARPNESS = 10;    /* takes cosines to scores */
 static void add_choice(struct loss *loss, float *gradient, const float *scores, int count,
                        int truth, float smoothing, float weight)
 {
-    int best = 0;
+    int best = best_class(scores, count);
     float expected = (1 - smoothing) * scores[truth], even = smoothing / (float)count;
-    for (int i = 0; i < count; i++) {
-        best = scores[i] > scores[best] ? i : best;
+    for (int i = 0; i < count; i++)
         expected += even * scores[i];
-    }
     float top = scores[best];
-    ISA_PICK(net_kernels)->softmax_pixels(gradient, scores, 1, count);
+    softmax_rows(gradient, scores, 1, count);
     loss->sum += weight * (top - logf(gradient[best]) - expected);
     loss->weight += weight;
     loss->right += best == truth;
@@ -44,23 +44,16 @@ struct loss class_loss(float *gradient, const struct tensor *scores, const int *
     return loss;
 }
 
-static float dot(const float *a, const float *b, size_t count)
-{
-    float sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 struct loss pair_loss(float *gradient, const struct tensor *outputs)
 {
     struct loss loss = { 0 };
+    const struct linear_kernels *kernels = ISA_PICK(linear_kernels);
     size_t count = (size_t)outputs->count, length = tensor_picture_size(outputs);
     float *units = buffer_alloc(count * (length + count + 1) * sizeof(float));
     float *scores = units + count * length, *gains = scores + count * count;
     for (size_t i = 0; i < count; i++) {
         const float *output = outputs->values + i * length;
-        gains[i] = sqrtf(SHARPNESS / (dot(output, output, length) + 1e-12F));
+        gains[i] = sqrtf(SHARPNESS / (kernels->dot(output, output, (int)length) + 1e-12F));
         for (size_t k = 0; k < length; k++)
             units[i * length + k] = output[k] * gains[i];
     }
@@ -77,7 +70,7 @@ struct loss pair_loss(float *gradient, const struct tensor *outputs)
         .a = matrix_transposed(pulls), .b = all, .out = gradient, .accumulate = true });
     for (size_t i = 0; i < count; i++) {
         float *row = gradient + i * length, *unit = units + i * length;
-        float along = dot(row, unit, length) / SHARPNESS;
+        float along = kernels->dot(row, unit, (int)length) / SHARPNESS;
         for (size_t k = 0; k < length; k++)
             row[k] = (row[k] - along * unit[k]) * gains[i];
     }

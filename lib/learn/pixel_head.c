@@ -122,7 +122,7 @@ static struct linear_model train_one_layer(const struct samples *job, int classe
     const struct learn_options *options = job->course->options;
     int length = job->columns->length;
     struct linear_settings settings = { options->method == LEARN_SVM ? LOSS_SVM : LOSS_LOGISTIC,
-                                        options->cost, NULL, options->seed };
+                                        options->cost, options->seed };
     /* Pixels of one picture are much alike, and each is worth less than a picture of its own. */
     if (options->cost == 0)
         settings.cost = usual_cost(settings.loss, length) * (job->columns->net ? 0.03 : 0.3);

@@ -129,7 +129,7 @@ static struct net *new_network(const struct pixel_course *course)
         net_truncate(net, net->layer_count - 2);
     for (const struct net_layer *layer = net->layers; layer < net->layers + net->layer_count;
          layer++)
-        if (layer->global || layer->type == NET_FC || layer->type == NET_LOCAL)
+        if (!net_layer_slides(layer))
             fail_at(path, 0, "layer '%s' cannot slide over a picture; use conv", layer->name);
     if (net->layers[net->layer_count - 1].channels != classes)
         fail_at(path, 0, "the last layer has %d channels, but the maps have %d classes",

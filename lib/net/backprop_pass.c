@@ -2,7 +2,6 @@
 #include "base/fail.h"
 #include "base/random.h"
 #include "net/backprop_layers.h"
-#include "net/layers.h"
 
 struct backprop_pass *backprop_pass_new(const struct backprop *graph)
 {
@@ -198,9 +197,8 @@ static float *dropout_backward(const struct layer_work *work)
 
 static void softmax_forward(const struct layer_work *work)
 {
-    ISA_PICK(net_kernels)
-        ->softmax_pixels(work->out.values, work->in.values,
-                         tensor_size(&work->out) / work->out.channels, work->out.channels);
+    softmax_rows(work->out.values, work->in.values, tensor_size(&work->out) / work->out.channels,
+                 work->out.channels);
 }
 
 static float *softmax_backward(const struct layer_work *work)

@@ -6,6 +6,7 @@
 #include "net/resnet.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define VERSION_KEY "lightpipe"
 
@@ -183,6 +184,16 @@ static struct stored_tensor *shaped_tensor(const struct model *model, const char
 const float *model_floats(const struct model *model, const char *name, struct tensor_shape shape)
 {
     return safetensors_floats(&model->file, shaped_tensor(model, name, &shape));
+}
+
+const float *model_finite_floats(const struct model *model, const char *name,
+                                 struct tensor_shape shape)
+{
+    const float *values = model_floats(model, name, shape);
+    for (size_t i = 0, count = shape_count(&shape); i < count; i++)
+        if (!isfinite(values[i]))
+            fail_at(model->name, 0, "the model is damaged: '%s' holds %g", name, values[i]);
+    return values;
 }
 
 const float *model_loose_floats(const struct model *model, const char *name,

@@ -38,7 +38,12 @@ struct tensor_shape model_shape(const struct model *model, const char *name, int
 /* Fails if the tensor is absent or has another shape: model_floats(model, "w", SHAPE(n, 10)).
  * The values last as long as the model. Not for several threads at once. */
 const float *model_floats(const struct model *model, const char *name, struct tensor_shape shape);
-/* The same without the copy that unaligned floats need, so only for memcpy or a product's `b`. */
+/* The same, but it also fails if a value is not finite. */
+const float *model_finite_floats(const struct model *model, const char *name,
+                                 struct tensor_shape shape);
+
+/* As model_floats, without the copy that unaligned floats need, so only for memcpy or a product's
+ * `b`. */
 const float *model_loose_floats(const struct model *model, const char *name,
                                 struct tensor_shape shape);
 const uint8_t *model_bytes(const struct model *model, const char *name, struct tensor_shape shape);

@@ -56,6 +56,12 @@ struct net_layer {
     float *parameters[NET_PARAMETERS];
 };
 
+/* Whether it does the same at every place, and so fits a picture of any size. */
+static inline bool net_layer_slides(const struct net_layer *layer)
+{
+    return !layer->global && layer->type != NET_FC && layer->type != NET_LOCAL;
+}
+
 enum { NET_MAX_COLORS = 4 };
 
 struct net {

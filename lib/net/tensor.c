@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "net/layers.h"
 
 static void check_holdable_floats(double count, int height, int width, int channels)
 {
@@ -23,6 +24,11 @@ void tensor_free(struct tensor *tensor)
 {
     buffer_free(tensor->values);
     tensor->values = NULL;
+}
+
+void softmax_rows(float *out, const float *in, size_t rows, int length)
+{
+    ISA_PICK(net_kernels)->softmax_pixels(out, in, rows, length);
 }
 
 /* `out` may have more channels, which are never read. */

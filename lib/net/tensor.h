@@ -26,6 +26,9 @@ static inline struct tensor tensor_slice(const struct tensor *tensor, int first,
                             tensor->values + (size_t)first * tensor_picture_size(tensor) };
 }
 
+/* Scores to probabilities in each row, in place if need be. BUFFER_SLACK must follow `in`. */
+void softmax_rows(float *out, const float *in, size_t rows, int length);
+
 /* Output x covers inputs x * stride - pad + i * dilation, for i below the width. */
 struct window {
     int height, width, stride, pad, dilation;

@@ -1,6 +1,7 @@
 """Running networks: published ResNets, the matrix product under them, and layers as descriptors."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -36,10 +37,14 @@ def onnx_file(depth: int) -> str:
     return name
 
 
-def onnx_session(path: str) -> Any:
+def onnx_session(path: str, threads: int = THREADS, save_as: str = "") -> Any:
     import onnxruntime
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
+    options.intra_op_num_threads = threads
+    options.optimized_model_filepath = save_as
+    options.log_severity_level = 3  # a saved graph suits only this machine, and it says so
+    if path.startswith("optimized"):
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(path, options)
 
 
@@ -59,19 +64,29 @@ def onnx_one_photo(model: str, picture: str) -> int:
     return onnx_label(onnx_session(model), read(picture))
 
 
+def onnx_frames(session: Any, pictures: list[str], at_once: int) -> list[int]:
+    with ThreadPoolExecutor(at_once) as pool:
+        return list(pool.map(lambda name: onnx_label(session, read(name)), pictures))
+
+
 def race_resnet(bench: Bench, depth: int, frames: int) -> None:
+    """The peer may also load a graph that it has optimised before, and take a frame a thread."""
     picture, model = photo(bench, 768, 512), onnx_file(depth)
     ours = f"imgclassify --model {resnet(depth)} -o out.tsv"
     sources = sorted(bench.data.glob("video/kitchen/frame*.jpg"))[:frames]
     pictures = [variant(bench, f"'{path}'", "", f"{path.stem}.ppm") for path in sources]
     bench.shell(f"cat {' '.join(pictures)} >frames.ppm")
+    optimized = f"optimized{depth}.onnx"
+    shared, single = onnx_session(model, save_as=optimized), onnx_session(model, 1)
     bench.race_table()
     bench.race(f"ResNet-{depth}, one photo, from loading the weights", f"{ours} {picture}",
-               {"ONNX Runtime": partial(onnx_one_photo, model, picture)}, 2)
-    session = onnx_session(model)
+               {"ONNX Runtime": partial(onnx_one_photo, model, picture),
+                "ONNX Runtime, saved graph": partial(onnx_one_photo, optimized, picture)}, 2)
     bench.race(f"ResNet-{depth}, {frames} frames of 640x480, the peer already loaded",
                f"{ours} frames.ppm",
-               {"ONNX Runtime": lambda: [onnx_label(session, read(name)) for name in pictures]}, 1)
+               {"ONNX Runtime": partial(onnx_frames, shared, pictures, 1),
+                "ONNX Runtime, a frame a thread": partial(onnx_frames, single, pictures, THREADS)},
+               1)
 
 
 @case

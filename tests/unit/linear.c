@@ -4,9 +4,9 @@
 #include "check.h"
 
 enum { ROWS = 300, LENGTH = 37, CLASSES = 3 };
-static const double COST = 0.05;
+static const double COST = 0.075;
 
-static float values[ROWS + 2][LENGTH], row_weights[ROWS];
+static float values[ROWS + 2][LENGTH];
 static const float *pointers[ROWS];
 static int classes[ROWS], sides[ROWS];
 static const struct feature_rows rows = { pointers, ROWS, LENGTH };
@@ -17,7 +17,6 @@ static void make_rows(void)
     for (int i = 0; i < ROWS; i++) {
         classes[i] = i % 5 % CLASSES;
         sides[i] = classes[i] == 2;
-        row_weights[i] = (float)(i % 4);
         pointers[i] = values[i];
         for (int k = 0; k < LENGTH; k++)
             values[i][k] =
@@ -42,7 +41,7 @@ static double loss_slope(const struct linear_model *model, enum linear_loss loss
 /* The objective's gradient vanishes: the weights balance the pull of the losses. */
 static void check_optimum(enum linear_loss loss, bool binary)
 {
-    struct linear_settings settings = { loss, COST, row_weights, 0 };
+    struct linear_settings settings = { loss, COST, 0 };
     struct linear_model model = binary ? linear_train_binary(rows, sides, &settings)
                                        : linear_train(rows, classes, CLASSES, &settings);
     float mean[LENGTH + MAX_LANES];
@@ -50,7 +49,7 @@ static void check_optimum(enum linear_loss loss, bool binary)
     for (int output = 0; output < model.outputs; output++) {
         double gradient[LENGTH] = { 0 }, size = 0, error = 0;
         for (int i = 0; i < ROWS; i++) {
-            double pull = COST * row_weights[i] * loss_slope(&model, loss, i, output);
+            double pull = COST * loss_slope(&model, loss, i, output);
             for (int k = 0; k < LENGTH; k++)
                 gradient[k] += pull * (values[i][k] - mean[k]);
         }
