@@ -147,10 +147,19 @@ stop_training() {
 @test "a terminal shows the epoch, the loss and the held-out accuracy" {
     small_architecture
     bars train 40 1
-    mkfifo late.pgm # progress shows only after a second
-    { cat train.pgm && sleep 1.1; } >late.pgm 3>&- &
-    run script -qec "imglearn -a small -e 2 --validation 0.2 -l train.txt late.pgm -o model" /dev/null
-    assert_output --regexp 'epoch [0-9]+ of 2, loss [0-9.]+, held-out [0-9.]+%, [0-9]+ s left'
+    # Progress shows after a second, which it spends stopped. Later checkpoints span a step.
+    cat >watch <<'END'
+imglearn -j 1 -a small -e 99999 --validation 0.2 -l train.txt train.pgm -o model &
+pid=$!
+saved() {
+    while kill -0 $pid && cmp -s last <(cat model.checkpoint 2>/dev/null); do sleep 0.01; done
+    cp model.checkpoint last
+}
+: >last && saved && kill -STOP $pid && sleep 1.1 && kill -CONT $pid && saved && saved
+kill $pid && wait
+END
+    run script -qec 'bash watch' /dev/null
+    assert_output --regexp 'epoch [0-9]+ of 99999, loss [0-9.]+, held-out [0-9.]+%, [0-9]+ s left'
 }
 
 @test "a checkpoint of other pictures, labels or options is not used" {
