@@ -138,5 +138,7 @@ worst_mask() {
     assert_refuses 1 'more pictures' imglearn --boxes train.tsv --masks test-masks.pgm -o m train.ppm
     printf 'image x y width height\n0 500 0 30 30\n' >far.tsv
     assert_refuses 1 'lies outside' imglearn --boxes far.tsv -o m first.ppm
+    sed -i 's/^0/first.ppm/' far.tsv # an empty pipe gives no pictures, so the table's are read
+    assert_refuses 1 'lies outside first.ppm' imglearn --boxes far.tsv -o m < <(:)
     assert [ ! -e m ]
 }

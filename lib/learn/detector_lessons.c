@@ -8,6 +8,8 @@
 #include "segment/read_labels.h"
 #include "stream/box_pictures.h"
 
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -220,7 +222,12 @@ static void add_lesson(struct lessons *lessons, const struct detector *detector,
 static bool standard_input_is_idle(void)
 {
     struct stat status;
-    return fstat(STDIN_FILENO, &status) != 0 || S_ISCHR(status.st_mode);
+    if (fstat(STDIN_FILENO, &status) != 0 || S_ISCHR(status.st_mode))
+        return true;
+    int waiting = 1; /* none, once it is ready, is an empty pipe */
+    return S_ISFIFO(status.st_mode) &&
+           poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, -1) > 0 &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && !waiting;
 }
 
 static void read_pictures(struct lessons *lessons, const struct detector *detector,
