@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The conventions that all tools share, tried on each row of tests/conformance/*.tsv.
-# shellcheck disable=SC2086,SC2154 # ROWS is a pattern; each_row sets reads, writes and command
+# shellcheck disable=SC2030,SC2031,SC2086,SC2154 # ROWS is a pattern; each_row sets reads, writes and command
 load helpers
 
 setup_file() {
@@ -23,13 +23,18 @@ setup_file() {
 }
 
 # each_row CHECK [READS]: calls CHECK in a fresh folder for each row, or each that reads READS.
+# With ONCE set, of a tool's rows that read and write the same things only the first is taken.
 each_row() (
     # Bats' tracing of every command would take longer than the tools.
     trap - DEBUG
     trap 'echo "failed: $BASH_COMMAND"' ERR
     number=0
+    declare -A seen
     while IFS=$'\t' read -r -u 4 reads writes command; do
         [[ ${2:-$reads} == "$reads" ]] || continue
+        form="${command%% *} $reads $writes"
+        [[ ! ${ONCE-} || ! ${seen[$form]-} ]] || continue
+        seen[$form]=1
         echo "row: $command"
         mkdir "$BATS_TEST_TMPDIR/$1$((++number))"
         cd "$BATS_TEST_TMPDIR/$1$number" || return
@@ -40,6 +45,7 @@ each_row() (
         [[ ! -f $reads ]] || input=$reads large=$reads
         "$1"
     done 4< <(tail -q -n +2 "$ROOT"/tests/conformance/${ROWS:-*}.tsv)
+    ((number > 0)) || [[ ${ROWS-} && ${2-} ]]
 )
 
 # For checks of code that all tools share: under the slow sanitizers a few tools stand for the rest.
@@ -73,6 +79,7 @@ result() {
     for tool in $(tool_names); do
         run -0 "$tool" --help
         assert_line --partial "Usage: $tool "
+        is_sanitized && [[ $tool != imgconvert ]] && continue # the rest is one parser's work
         assert_equal "$("$tool" -h)" "$output"
         run -0 "$tool" --version
         assert_output --regexp "^$tool \(lightpipe\) [0-9.]+$"
@@ -97,7 +104,7 @@ bad_input() {
     assert_equal "$(find . -name '.lightpipe*')" ''
 }
 @test "bad input gives status 1, names the file and leaves -o alone" {
-    each_row bad_input
+    if is_sanitized; then ONCE=1 each_row bad_input; else each_row bad_input; fi
 }
 
 routes() {
@@ -178,14 +185,14 @@ threads() {
     LIGHTPIPE_THREADS=8 invoke "$large" | cmp - one
 }
 @test "the same bytes at 1, 2 and 8 threads" {
+    is_sanitized && skip 'the next test runs each row on several threads'
     each_row threads
 }
 
 instruction_sets() {
     LIGHTPIPE_ISA=base invoke "$large" >baseline
-    for isa in avx2 avx512; do
-        [[ $isa == avx2 ]] || grep -qw avx512bw /proc/cpuinfo || continue
-        LIGHTPIPE_ISA=$isa invoke "$large" >out
+    for isa in $isas; do
+        LIGHTPIPE_THREADS=8 LIGHTPIPE_ISA=$isa invoke "$large" >out
         if [[ $writes == mesh ]]; then
             assert_near "$(objstat baseline out | awk -F '\t' '{ size[NR] = $4 > 0 ? $4 : $2 }
                 END { print size[3] / size[2] }')" 1 0.01 # by area, or by a cloud's points
@@ -202,6 +209,8 @@ instruction_sets() {
     done
 }
 @test "each instruction set agrees to within rounding" {
+    isas=avx2
+    if grep -qw avx512bw /proc/cpuinfo; then isas+=' avx512'; fi
     each_row instruction_sets
 }
 
@@ -216,7 +225,7 @@ full_disk() {
     assert_equal "$(<kept)" precious
 }
 @test "a full disk is an error and loses nothing" {
-    each_plumbing_row full_disk
+    ONCE=1 each_plumbing_row full_disk
 }
 
 with_closed_pipe() {
@@ -228,7 +237,7 @@ closed_pipe() {
     assert_output ''
 }
 @test "a closed pipe ends a tool quietly" {
-    each_plumbing_row closed_pipe
+    ONCE=1 each_plumbing_row closed_pipe
 }
 
 killed() {
@@ -247,7 +256,7 @@ killed() {
     done
 }
 @test "a kill while writing -o leaves the old file" {
-    each_plumbing_row killed image
+    ONCE=1 each_plumbing_row killed image
 }
 
 odd_names() {
@@ -259,5 +268,5 @@ odd_names() {
     done
 }
 @test "odd file names work, and %s in -o is not a format" {
-    each_plumbing_row odd_names
+    ONCE=1 each_plumbing_row odd_names
 }

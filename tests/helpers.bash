@@ -10,9 +10,18 @@ export PATH=$BUILD/bin:$PATH LC_ALL=C
 export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1 UBSAN_OPTIONS=exitcode=99
 unset LIGHTPIPE_THREADS LIGHTPIPE_ISA
 
-setup() {
+# A file with a setup of its own calls this first.
+enter_test() {
     set -o pipefail
+    # Bats' tracing inside functions takes longer than the tools, so a failure names only the test's
+    # own line. Its error handlers must still be able to end the tracing.
+    set +o functrace
+    declare -ft bats_error_trap bats_check_status_from_trap bats_teardown_trap || true
     cd "$BATS_TEST_TMPDIR" || return
+}
+
+setup() {
+    enter_test
 }
 
 tool_names() {
@@ -36,6 +45,17 @@ assert_near() {
     [[ $1 =~ ^-?[0-9][0-9.e+-]*$ ]] || fail "'$1' is not a number; expected $2"
     awk -v a="$1" -v b="$2" -v t="$3" 'BEGIN { exit !(a - b <= t && b - a <= t) }' ||
         fail "$1 is not within $3 of $2"
+}
+
+# assert_all_near "ACTUAL..." "EXPECTED..." TOLERANCE
+assert_all_near() {
+    local actual expected i
+    read -r -a actual <<<"$1"
+    read -r -a expected <<<"$2"
+    assert_equal "${#actual[@]}" "${#expected[@]}"
+    for i in "${!expected[@]}"; do
+        assert_near "${actual[i]}" "${expected[i]}" "$3"
+    done
 }
 
 # assert_refuses STATUS PATTERN COMMAND...: one line on standard error, which matches.

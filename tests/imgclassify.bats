@@ -5,8 +5,7 @@ load learning
 MODELS=$ROOT/tests/inputs/models
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    enter_test
     stripes 6 5 >test.pgm
     stripe_labels 6 >test.txt
 }

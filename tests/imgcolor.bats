@@ -1,17 +1,6 @@
 #!/usr/bin/env bats
 load helpers
 
-# assert_all_near 'ACTUAL...' 'EXPECTED...' TOLERANCE
-assert_all_near() {
-    local got expected
-    read -ra got <<<"$1"
-    read -ra expected <<<"$2"
-    assert_equal ${#got[@]} ${#expected[@]}
-    for i in "${!expected[@]}"; do
-        assert_near "${got[i]}" "${expected[i]}" "$3"
-    done
-}
-
 # assert_color 'R G B' 'EXPECTED...' TOLERANCE OPTION...
 assert_color() {
     assert_all_near "$(echo "P3 1 1 255 $1" | imgcolor -d float "${@:4}" | floats "$(wc -w <<<"$2")")" \

@@ -16,8 +16,8 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/*.* .
+    enter_test
+    cp "$BATS_FILE_TMPDIR"/*.* .
 }
 
 # matches TRUTH OVERLAP [SCALE]: of the table on standard input, "RIGHT WRONG". A right row is the

@@ -55,7 +55,7 @@ places() {
 
 @test "the template's transparent pixels and the picture's unknown ones are left out" {
     draw_gray 30 30 '((x - 15) ^ 2 + (y - 15) ^ 2 < 120) * 255' >disc.pgm
-    pamcut 90 33 30 30 "$SCENE" | pamcomp -alpha disc.pgm - <(pgmnoise 30 30) >mixed.pgm
+    pamcut 90 33 30 30 "$SCENE" | pamcomp -alpha disc.pgm - <(pgmnoise -randomseed 1 30 30) >mixed.pgm
     pamstack -quiet -tupletype GRAYSCALE_ALPHA mixed.pgm disc.pgm >sprite.pam
     imgconvert --depth float "$SCENE" | perl -0777 -pe '
         substr($_, -4 * (160 * 49 - 100), 40) = pack "f<*", (9 ** 9 ** 9) x 10' >holes.pfm

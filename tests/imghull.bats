@@ -15,8 +15,8 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/* .
+    enter_test
+    cp "$BATS_FILE_TMPDIR"/* .
 }
 
 volume() {

@@ -20,7 +20,7 @@ row() {
 @test "opening drops what is narrow, closing bridges gaps, and the kind is kept" {
     assert_equal "$(row 0 9 0 0 7 7 7 0 | imgmorph --op open | samples)" '0 0 0 0 7 7 7 0'
     assert_equal "$(row 9 0 8 0 0 0 7 | imgmorph --op close | samples)" '9 8 8 0 0 0 7'
-    KIND=mask row 0 255 0 | imgmorph --op dilate | grep -qa 'lightpipe mask'
+    grep -qa 'lightpipe mask' <(KIND=mask row 0 255 0 | imgmorph --op dilate)
 }
 
 @test "a wide disc grows a point into a disc, on a mask or in grey" {
@@ -75,7 +75,7 @@ row() {
     draw_gray 4 3 '255 * (x + y > 0)' >mask.pgm
     assert_equal "$(imgmorph --op distance -f npy mask.pgm | floats 4)" '2 2.2361 2.8284 3.6056'
     assert_equal "$(imgmorph --op distance --outside -f npy mask.pgm | floats 12 | cut -c -5)" '1 0 0'
-    imgmorph --op distance --range 5 mask.pgm | grep -qa 'drawing of distances'
+    grep -qa 'drawing of distances' <(imgmorph --op distance --range 5 mask.pgm)
     run -0 imgmorph --op distance -o out.npy <(pgmmake 1 2 1)
     assert_output --partial 'no background'
     assert_equal "$(floats 2 <out.npy)" 'NaN NaN'

@@ -14,8 +14,8 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/* .
+    enter_test
+    cp "$BATS_FILE_TMPDIR"/* .
 }
 
 count_objects() {
@@ -241,7 +241,7 @@ assert_labels() {
     for options in merge threshold kmeans 'grow --at 0,0 --at 0,0.6' watershed superpixel snake \
         levelset graphcut semantic; do
         read -ra words <<<"$options"
-        cmp <(imgseg -j 1 -m "${words[@]}" large.ppm) <(imgseg -j 3 -m "${words[@]}" large.ppm)
+        imgseg -j 1 -m "${words[@]}" large.ppm | cmp - <(imgseg -j 3 -m "${words[@]}" large.ppm)
         for size in '1 1' '9 1' '1 9'; do
             # shellcheck disable=SC2086
             noise_picture $size >tiny.ppm

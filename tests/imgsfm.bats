@@ -10,8 +10,7 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    enter_test
     cp "$BATS_FILE_TMPDIR"/{true.json,view?.png} .
 }
 

@@ -1,16 +1,8 @@
 #!/usr/bin/env bats
 load helpers
 
-# assert_colors ACTUAL EXPECTED TOLERANCE
-assert_colors() {
-    read -ra actual <<<"$1"
-    read -ra expected <<<"$2"
-    assert_equal "${#actual[@]}" "${#expected[@]}"
-    for i in "${!actual[@]}"; do assert_near "${actual[i]}" "${expected[i]}" "$3"; done
-}
-
 @test "scalars span viridis, and unknowns are black" {
-    assert_colors "$(float_image 4 1 3 5 7 inf | imgvis | samples)" \
+    assert_all_near "$(float_image 4 1 3 5 7 inf | imgvis | samples)" \
         '68 1 84 33 145 140 253 231 37 0 0 0' 1
 }
 
@@ -31,7 +23,7 @@ assert_colors() {
 @test "near is the same colour in depth and in disparity" {
     assert_equal "$(float_image 3 1 1 9 0 | imgvis --as depth | samples)" \
         "$(float_image 3 1 9 1 inf | imgvis --as disparity | samples)"
-    assert_colors "$(float_image 2 1 1 9 | imgvis --as depth | samples)" '122 4 3 48 18 59' 1
+    assert_all_near "$(float_image 2 1 1 9 | imgvis --as depth | samples)" '122 4 3 48 18 59' 1
 }
 
 @test "angles wrap round" {
@@ -42,7 +34,7 @@ assert_colors() {
 @test "flow takes the Middlebury wheel's colours" {
     # right, down, left, up, still, half speed, unknown
     flow_image 7 1 2 0 0 2 -2 0 0 -2 0 0 1 0 1e10 1e10 >wheel.flo
-    assert_colors "$(imgvis wheel.flo | samples)" \
+    assert_all_near "$(imgvis wheel.flo | samples)" \
         '255 0 0 255 229 0 0 209 255 88 0 255 255 255 255 255 127 127 0 0 0' 1
     assert_equal "$(flow_image 1 1 2 0 | imgvis --range 1 | samples)" '191 0 0'
 }
@@ -79,7 +71,7 @@ assert_colors() {
     pgmramp -lr 300 20 >ramp.pgm
     imgvis --legend ramp.pgm >with.ppm
     assert_equal "$(pamcut -height 20 with.ppm | samples)" "$(imgvis ramp.pgm | samples)"
-    assert_colors "$(pamcut 13 35 1 1 with.ppm | samples) $(pamcut 286 35 1 1 with.ppm | samples)" \
+    assert_all_near "$(pamcut 13 35 1 1 with.ppm | samples) $(pamcut 286 35 1 1 with.ppm | samples)" \
         '68 1 84 253 231 37' 2
     run -1 cmp -s <(float_image 1 1 0 | imgvis -l -r 5) <(float_image 1 1 0 | imgvis -l -r 6)
     assert_equal "$(flow_image 1 1 1 1 | imgvis -l | shape)" '208 53 3 255'

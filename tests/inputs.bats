@@ -2,9 +2,11 @@
 # Every row of inputs/MANIFEST.tsv; inputs/README.md says what the words mean.
 load helpers
 
-rows() {
+# list_rows FOLDER EXPECT: into the file `rows`. It fails if there is none.
+list_rows() {
     awk -F '\t' -v folder="$1" -v expect="$2" 'index($1, folder) == 1 && $2 ~ expect' \
-        "$ROOT/tests/inputs/MANIFEST.tsv" | sed "s|$1/|$ROOT/tests/inputs/&|g"
+        "$ROOT/tests/inputs/MANIFEST.tsv" | sed "s|$1/|$ROOT/tests/inputs/&|g" >rows
+    assert [ -s rows ]
 }
 
 assert_stderr_suits() {
@@ -12,6 +14,7 @@ assert_stderr_suits() {
 }
 
 @test "good images match their references, from files and pipes" {
+    list_rows images 'same|close|warn'
     while IFS=$'\t' read -r file expect reference _; do
         echo "$file"
         imgconvert --depth 8 --channels rgba "$file" >got 2>stderr
@@ -23,7 +26,7 @@ assert_stderr_suits() {
         else
             cmp got wanted
         fi
-    done < <(rows images 'same|close|warn')
+    done <rows
 }
 
 @test "the references are read as Netpbm reads them" {
@@ -33,6 +36,7 @@ assert_stderr_suits() {
 }
 
 @test "good meshes measure and look like their references" {
+    list_rows meshes 'same|close|warn'
     while IFS=$'\t' read -r file expect reference _; do
         echo "$file"
         objstat "$file" >table 2>stderr
@@ -44,7 +48,7 @@ assert_stderr_suits() {
         assert_equal "$(objstat -q <(cat "$file") | cut -f 2-11)" "$(cut -f 2-11 table)"
         objrender -q --size 80x60 --up y "$file" |
             imgcompare --min-psnr 50 <(objrender --size 80x60 "$reference") >/dev/null
-    done < <(rows meshes 'same|close|warn')
+    done <rows
 }
 
 within_limits() {
@@ -53,16 +57,17 @@ within_limits() {
 
 check_refusals() {
     echo precious >kept
+    list_rows "$1" refuse
     while IFS=$'\t' read -r file _; do
         assert_refuses 1 "^$2: $file:" within_limits "$2" "$file" -o kept
         assert_refuses 1 "^$2: /dev/fd/" within_limits "$2" <(cat "$file") -o kept
-    done < <(rows "$1" refuse)
+    done <rows
     assert_equal "$(<kept)" precious
 }
 
 @test "bad images are refused within a second and 256 MB, and -o is untouched" {
     check_refusals images imgconvert
-    check_refusals images imgharris
+    is_sanitized || check_refusals images imgharris
 }
 
 @test "bad meshes are refused within a second and 256 MB, and -o is untouched" {

@@ -15,8 +15,7 @@ setup_file() {
 
 setup() {
     is_sanitized && skip 'nothing here depends on the build'
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    enter_test
 }
 
 # at_prompt SETUP LINE SHELL...: LINE as it stands after a tab, typed at that shell on a terminal.

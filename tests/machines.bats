@@ -50,8 +50,7 @@ END
 setup() {
     is_sanitized && skip 'tests/split.bats covers the code'
     [[ -s $BATS_FILE_TMPDIR/sshd.pid ]] || skip "install the group 'extra' of packages.txt"
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    enter_test
 }
 
 teardown_file() {

@@ -189,12 +189,7 @@ edge_profile() {
 
 # assert_row ACTUAL EXPECTED: lists of levels.
 assert_row() {
-    local actual expected
-    read -r -a actual <<<"$1"
-    read -r -a expected <<<"$2"
-    for i in "${!expected[@]}"; do
-        assert_near "${actual[i]}" "${expected[i]}" 0.015
-    done
+    assert_all_near "$1" "$2" 0.015
 }
 
 @test "motion, a thin lens and the filter blur an edge by the right amounts" {

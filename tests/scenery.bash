@@ -15,17 +15,6 @@ json_numbers() {
     grep -oE "\"$1\":[][0-9.e+,-]*" | cut -d : -f 2 | tr '][,' '   ' | xargs
 }
 
-# assert_all_near "ACTUAL..." "EXPECTED..." TOLERANCE
-assert_all_near() {
-    local actual expected i
-    read -r -a actual <<<"$1"
-    read -r -a expected <<<"$2"
-    assert_equal "${#actual[@]}" "${#expected[@]}"
-    for i in "${!expected[@]}"; do
-        assert_near "${actual[i]}" "${expected[i]}" "$3"
-    done
-}
-
 # corner_miss "MATRIX" "MATRIX" WIDTH HEIGHT: the farthest apart that they put a corner.
 corner_miss() {
     awk -v a="$1" -v b="$2" -v w="$3" -v h="$4" 'BEGIN { if (split(a, p) + split(b, q) != 18) exit
