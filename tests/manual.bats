@@ -6,11 +6,13 @@ load manual
 @test "the tour's pipelines run in an empty folder, and find what is there" {
     is_sanitized && skip "each tool's own tests cover it"
     shell_of TOUR >../tour
-    command -v ffmpeg || sed -i /ffmpeg/d ../tour
+    command -v ffmpeg || sed -i '/^ffmpeg/,/masks.mp4$/d' ../tour
     bash -e -o pipefail ../tour >../printed </dev/null
     assert_equal "$(column label <objects.tsv)" 1
     assert_near "$(imgstat panorama.jpg | column width)" 320 2
     imgconvert --frames 0 moving.pgm | imgcompare --regions --min-overlap 0.5 <(imgcalc --depth 8 'a > 0' id0.png)
+    ! command -v ffmpeg || assert_near "$(ffmpeg -nostdin -v error -i masks.mp4 -f image2pipe -c:v pgm - |
+        imgstat | column mean | tail -n 1)" 0.4 0.35
     assert_equal "$(column label <classes.tsv)" torus
     assert_near "$(column ap <precision.tsv | tail -n 1)" 1 0
     assert_near "$(tail -n 4 ../printed | column epe | tail -n 1)" 0 1
