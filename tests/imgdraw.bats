@@ -116,6 +116,10 @@ same_as() {
     assert_refuses 1 'names 2 files.* 3 frames' imgdraw -t ../named <(cat ../?.pgm)
     run -0 imgdraw -t ../named ../b.pgm -o out.ppm
     assert_output --partial 'names none of these frames'
+    mkdir left right && cp ../a.pgm left && cp ../a.pgm right && cp ../b.pgm left
+    printf 'image x y width height\nleft/a.pgm 2 0 1 1\nb.png 0 0 1 1\n' >../moved
+    mkdir ../far && cd ../far
+    assert_equal "$(mark ../moved ../elsewhere/{right/a,left/a,left/b}.pgm)" '0 0 0 0 0 255 0 0 0'
 }
 
 @test "imgharris's table draws as imgharris does" {

@@ -1,6 +1,5 @@
-/* Which of a box set's images a picture is. A name fits the same file; or else the path that ends
- * most like it, down to the base name, and with any suffix. A whole number is a frame number.
- * A picture that fits two images, or an image that two pictures fit, is an error. */
+/* Which of a box set's images a picture is, loosely, as in picture_names.h. An image that two
+ * pictures fit is an error. */
 #pragma once
 
 #include "io/box_set.h"

@@ -3,37 +3,25 @@
 #include "base/fail.h"
 #include "base/first_frame.h"
 #include "base/text.h"
-
-#include <math.h>
-#include <search.h>
-#include <stdio.h>
+#include "io/box_set.h"
+#include "stream/picture_names.h"
 
 struct row_index {
     const char *name;
-    int column; /* or -1 */
-    LIST(struct row_group *) groups;
-    void *tree; /* of the groups, by key */
+    int column;            /* or -1 */
+    struct box_names keys; /* one for each group */
+    struct picture_names *names;
+    LIST(struct row_group) groups;
     char *last_cell;
-    struct row_group *last_group;
-    size_t rows, named_groups, frames, frames_with_rows;
-    bool by_order;
+    int last_group;
+    size_t rows, frames_with_rows;
 };
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const struct row_group *)a)->key, ((const struct row_group *)b)->key);
-}
-
-static struct row_group *look_up(const struct row_index *index, char *key)
-{
-    struct row_group **found = tfind(&(struct row_group){ .key = key }, &index->tree, compare_keys);
-    return found ? *found : NULL;
-}
 
 struct row_index *row_index_new(const struct table_reader *table, const char *name)
 {
     struct row_index *index = xcalloc(1, sizeof *index);
     index->name = name;
+    index->names = picture_names_new(name, false);
     index->column = table_find(table, "image");
     if (index->column < 0)
         index->column = table_find(table, "frame");
@@ -48,31 +36,27 @@ static char *path_key(const char *path)
         return key;
     while (*path == '.' && strchr("/\\", path[strspn(path, ".")]) && path[strspn(path, ".")])
         path += strspn(path, ".") + 1;
-    key = xprintf("/%s", path + (*path == '/'));
+    key = xprintf("%s", path);
     for (char *at = key; (at = strchr(at, '\\'));)
         *at = '/';
     return key;
 }
 
-static struct row_group *group_of_cell(struct row_index *index, const struct table_reader *table,
-                                       const char *cell)
+static int group_of_cell(struct row_index *index, const struct table_reader *table,
+                         const char *cell)
 {
-    double frame;
-    const char *end = scan_real(cell, &frame);
-    bool numbered = end && (!*end || (*end == ',' && !end[1 + strspn(end + 1, "0")]));
-    if (!*cell || (numbered && (frame < 0 || frame != floor(frame))))
+    double number;
+    const char *end = scan_real(cell, &number);
+    long frame = frame_named(cell);
+    if (!*cell || (frame < 0 && end && !*end))
         table_fail(table, "the image '%s' is neither a file name nor a frame number", cell);
-    char *key = numbered ? xprintf("%.0f", frame) : path_key(cell);
-    struct row_group *group = look_up(index, key);
-    if (group) {
-        free(key);
-        return group;
+    char *key = frame >= 0 ? xprintf("%ld", frame) : path_key(cell);
+    int group = box_names_add(&index->keys, key, NULL);
+    free(key);
+    if ((size_t)group == index->groups.count) {
+        *LIST_ADD(index->groups) = (struct row_group){ 0 };
+        picture_names_add(index->names, index->keys.items[group].name, frame, NULL);
     }
-    group = *LIST_ADD(index->groups) = xcalloc(1, sizeof *group);
-    group->key = key;
-    index->named_groups += !numbered;
-    if (!tsearch(group, &index->tree, compare_keys))
-        fail("out of memory");
     return group;
 }
 
@@ -84,74 +68,46 @@ void row_index_add(struct row_index *index, const struct table_reader *table)
         free(index->last_cell);
         index->last_cell = xprintf("%s", cell);
     }
-    *LIST_ADD(index->last_group->rows) = index->rows++;
+    *LIST_ADD(index->groups.items[index->last_group].rows) = index->rows++;
 }
 
-/* The table may have been made in another folder, so a path that leads nowhere from here still
- * names the file whose path ends with it. */
-static const struct row_group *find_file(const struct row_index *index, const char *path)
-{
-    char *key = path_key(path);
-    const struct row_group *group = NULL;
-    for (char *tail = key; tail && !group; tail = strchr(tail + 1, '/'))
-        group = look_up(index, tail);
-    free(key);
-    return group;
-}
-
-static const struct row_group *find_rows(struct row_index *index, const struct image_stream *stream)
+static int find_group(struct row_index *index, const struct image_stream *stream)
 {
     if (!stream && index->groups.count > 1)
         fail_at(index->name, 0, "its rows are for %zu images, but there is one blank picture",
                 index->groups.count);
     if (index->column < 0 || !stream)
-        return index->groups.items[0];
-    char number[24];
-    snprintf(number, sizeof number, "%ld", first_frame() + stream->frame);
-    const struct input *in = stream->in;
-    bool has_name = in->path && in->size >= 0;
-    const struct row_group *group = has_name ? find_file(index, in->path) : NULL;
-    if (!group)
-        group = look_up(index, number);
-    if (group || stream->path_count > 1 || index->named_groups < index->groups.count)
+        return 0;
+    const char *path = stream_file_path(stream);
+    int group = path ? picture_names_file(index->names, path) : -1;
+    if (group < 0)
+        group = picture_names_frame(index->names, first_frame() + stream->frame);
+    if (group >= 0 || stream->path_count > 1 || picture_names_have_frames(index->names))
         return group;
-    if (index->groups.count == 1) {
-        if (has_name)
-            WARN_ONCE("%s names only another file; its rows are drawn on %s", index->name,
-                      in->name);
-        return index->groups.items[0];
-    }
-    index->by_order = !has_name;
-    return !has_name && index->frames < index->groups.count ? index->groups.items[index->frames]
-                                                            : NULL;
+    if (index->groups.count > 1)
+        return picture_names_in_order(index->names, stream, &group) ? group : -1;
+    if (path)
+        WARN_ONCE("%s names only another file; its rows are drawn on %s", index->name,
+                  stream->in->name);
+    return 0;
 }
 
 const struct row_group *row_index_find(struct row_index *index, const struct image_stream *stream)
 {
-    const struct row_group *group = index->rows ? find_rows(index, stream) : NULL;
-    index->frames++;
-    index->frames_with_rows += group != NULL;
-    return group;
-}
-
-static void free_group(void *context)
-{
-    struct row_group *group = context;
-    free(group->rows.items);
-    free(group->key);
-    free(group);
+    int group = index->rows ? find_group(index, stream) : -1;
+    index->frames_with_rows += group >= 0;
+    return group < 0 ? NULL : &index->groups.items[group];
 }
 
 void row_index_finish(struct row_index *index)
 {
-    if (index->by_order && index->frames != index->groups.count)
-        fail_at(index->name, 0,
-                "it names %zu files, which do not pair with the %zu frames of a pipe; give the "
-                "files by name",
-                index->groups.count, index->frames);
+    picture_names_check_order(index->names);
     if (index->rows && !index->frames_with_rows)
         warning("%s: the image column names none of these frames", index->name);
-    tdestroy(index->tree, free_group);
+    for (size_t i = 0; i < index->groups.count; i++)
+        free(index->groups.items[i].rows.items);
+    picture_names_free(index->names);
+    box_names_free(&index->keys);
     free(index->groups.items);
     free(index->last_cell);
     free(index);

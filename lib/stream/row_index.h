@@ -6,7 +6,6 @@
 
 struct row_group {
     LIST(size_t) rows; /* counted from 0, in the table's order */
-    char *key;         /* a frame number, or a path */
 };
 
 struct row_index;
