@@ -182,3 +182,22 @@ label_map() {
     printf 'x y width height\n3 5 6 4\n' >true.tsv
     assert_near "$(boxeval true.tsv found.tsv | column ap | tail -n 1)" 1 0
 }
+
+@test "a column of pictures is known under other names" {
+    for name in filename 'Photo taken'; do
+        printf '%s,x,y,width,height\na.JPG,1,2,30,40\nb.JPG,99,2,30,40\n' "$name" >truth.csv
+        tr ab ba <truth.csv | sed "1s/.*/$name,x,y,width,height/" >swapped.csv
+        assert_equal "$(figures ap -- --rule voc truth.csv truth.csv)" 1.000000
+        assert_equal "$(figures ap -- --rule voc truth.csv swapped.csv)" 0.000000
+    done
+}
+
+@test "COCO's outlines are never passed over in silence" {
+    printf 'image x y width height\n1 0 0 9 9\n' >truth.tsv
+    result='"image_id": 1, "category_id": 1, "score": 1, "segmentation": {"counts": "a"}'
+    echo "[{$result, \"bbox\": [0, 0, 9, 9]}]" >both.json
+    run -0 boxeval truth.tsv both.json
+    assert_output --partial 'only boxes are scored'
+    assert_refuses 1 "'segmentation' is not read" boxeval truth.tsv <(echo "[{$result}]")
+    assert_refuses 2 'must be label maps' boxeval truth.tsv both.json --masks both.json --true-masks a.json
+}

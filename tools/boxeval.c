@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/box_report.h"
 #include "draw/axes.h"
 
@@ -47,6 +48,9 @@ static void check_usage(const struct cli *cli)
         fail_usage("a plot needs %d pixels a side", 2 * MIN_PLOT_SIDE);
     if (!masks != !true_masks)
         fail_usage("--masks and --true-masks go together");
+    for (int i = 0; masks && i < 2; i++)
+        if (!strcasecmp(path_suffix(i ? true_masks : masks), "json"))
+            fail_usage("masks must be label maps: COCO's polygons and run lengths are not read");
     int dashes = masks ? !strcmp(masks, "-") + !strcmp(true_masks, "-") : 0;
     for (int i = 0; i < cli->operand_count; i++)
         dashes += !strcmp(cli->operands[i], "-");
@@ -67,6 +71,10 @@ int main(int argc, char **argv)
         box_trial_read(cli.operands, last, cli.operands[last], any_label || recall);
     if (masks)
         box_trial_read_masks(&trial, true_masks, masks);
+    else if (trial.results.has_outlines)
+        warning(
+            "%s: only boxes are scored, as 'segmentation' is not read; --masks takes label maps",
+            trial.results.name);
     (recall ? report_recall : report_precision)(&sink, &trial, &report);
     frame_end();
     sink_end_frame(&sink);

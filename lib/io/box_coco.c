@@ -126,8 +126,12 @@ static void read_annotation(struct coco *coco, const json_t *item)
 {
     struct box_set *set = coco->set;
     double sides[4];
+    const json_t *outline = json_object_get(item, "segmentation");
+    bool has_outline = json_array_size(outline) || json_object_size(outline);
     if (!json_get_numbers(json_object_get(item, "bbox"), sides, COUNT(sides)))
-        COCO_FAIL(coco, "the item needs a 'bbox' of four numbers");
+        COCO_FAIL(coco, "the item needs a 'bbox' of four numbers%s",
+                  has_outline ? "; its 'segmentation' is not read" : "");
+    set->has_outlines |= has_outline;
     struct labelled_box box = { .rect = { sides[0], sides[1], sides[2], sides[3] },
                                 .image = refer(coco, &set->images, item, "image_id"),
                                 .label = refer(coco, &set->labels, item, "category_id"),

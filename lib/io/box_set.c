@@ -5,6 +5,7 @@
 #include "io/table_reader.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <search.h>
 #include <sys/stat.h>
@@ -58,11 +59,15 @@ const char *rect_fault(struct rect rect)
     return rect.width < 0 || rect.height < 0 ? "the box has a negative width or height" : NULL;
 }
 
-static int find_either(const struct table_reader *table, const char *name, const char *other)
+static int find_first(const struct table_reader *table, const char *const *names)
 {
-    int column = table_find(table, name);
-    return column >= 0 ? column : table_find(table, other);
+    int column = -1;
+    while (column < 0 && *names)
+        column = table_find(table, *names++);
+    return column;
 }
+
+#define FIND_FIRST(table, ...) find_first(table, (const char *[]){ __VA_ARGS__, NULL })
 
 static bool read_flag(const struct table_reader *table, int column)
 {
@@ -93,12 +98,23 @@ static struct box_table find_columns(const struct table_reader *table)
     struct box_table columns = { .table = table };
     for (int i = 0; i < COUNT(columns.sides); i++)
         columns.sides[i] = table_require(table, names[i]);
-    columns.image = find_either(table, "image", "frame");
-    columns.label = find_either(table, "class", "label");
-    columns.score = find_either(table, "score", "confidence");
+    columns.image = FIND_FIRST(table, "image", "frame", "filename", "file_name", "image_id");
+    columns.label =
+        FIND_FIRST(table, "class", "label", "category", "class_name", "category_id", "class_id");
+    columns.score = FIND_FIRST(table, "score", "confidence", "conf");
     columns.difficult = table_find(table, "difficult");
-    columns.crowd = find_either(table, "iscrowd", "crowd");
+    columns.crowd = FIND_FIRST(table, "iscrowd", "crowd");
     return columns;
+}
+
+/* Under any name, or else the boxes of all pictures would be taken for those of one. */
+static int find_picture_column(const struct table_reader *table)
+{
+    for (int column = 0; table_columns(table)[column]; column++)
+        if (!fnmatch("*.@(png|jpg|jpeg|p[abfgnp]m|tif|tiff|bmp|webp)", table_text(table, column),
+                     FNM_EXTMATCH | FNM_CASEFOLD))
+            return column;
+    return -1;
 }
 
 /* A row with no numbers lists a picture that has no objects. */
@@ -133,10 +149,13 @@ static void read_row(struct box_set *set, const struct box_table *columns)
 static void read_table(struct box_set *set, struct table_reader *table)
 {
     struct box_table columns = find_columns(table);
+    bool has_row = table_next(table);
+    if (has_row && columns.image < 0)
+        columns.image = find_picture_column(table);
     set->has_images = columns.image >= 0;
     set->has_labels = columns.label >= 0;
     set->has_scores = columns.score >= 0;
-    while (table_next(table))
+    for (; has_row; has_row = table_next(table))
         read_row(set, &columns);
     table_close(table);
 }

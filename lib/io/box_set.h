@@ -39,6 +39,7 @@ struct box_set {
     bool has_labels;         /* if not, all boxes have the one label "object" */
     bool has_images;         /* if not, all are in the one image "0" */
     bool has_scores;
+    bool has_outlines; /* COCO's polygons or run lengths, which are not read */
 };
 
 /* Each path is a file, "-", or a folder of VOC files. Only VOC takes more than one. The paths must
