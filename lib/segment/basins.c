@@ -180,23 +180,16 @@ struct basins find_basins(const struct terrain *terrain)
     return basins;
 }
 
-static uint32_t ordered_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits ^ (-(bits >> 31) | 1U << 31);
-}
-
-void sort_passes(struct basins *basins, bool exactly)
+void sort_passes(struct basins *basins)
 {
     enum { BITS = 11, DIGITS = 1 << BITS };
     static const int SHIFTS[] = { 0, 32 - 2 * BITS, 32 - BITS };
     struct pass *spare = frame_buffer(basins->pass_count * sizeof *spare);
     uint32_t(*places)[DIGITS] = frame_alloc(3 * sizeof *places);
     for (size_t i = 0; i < basins->pass_count; i++)
-        for (int k = !exactly; k < 3; k++)
+        for (int k = 0; k < 3; k++)
             places[k][ordered_bits(basins->passes[i].height) >> SHIFTS[k] & (DIGITS - 1)]++;
-    for (int k = !exactly; k < 3; k++) {
+    for (int k = 0; k < 3; k++) {
         for (uint32_t digit = 0, before = 0; digit < DIGITS; digit++) {
             before += places[k][digit];
             places[k][digit] = before - places[k][digit];

@@ -30,8 +30,16 @@ struct basins {
 
 struct basins find_basins(const struct terrain *terrain);
 
-/* Lowest first; equal ones keep their order. Unless `exactly`, only four digits count. */
-void sort_passes(struct basins *basins, bool exactly);
+/* Whole numbers in the order of the floats. */
+static inline uint32_t ordered_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (-(bits >> 31) | 1U << 31);
+}
+
+/* Lowest first; equal ones keep their order. */
+void sort_passes(struct basins *basins);
 
 /* For a row: the index that each pixel drains to, where `first` is that of its first pixel. */
 typedef void drain_row_fn(int32_t *to, const struct terrain *terrain, int y, int32_t first);

@@ -33,7 +33,7 @@ static void add_outside(struct basins *basins, const float *relief)
 static float *spill_levels(struct basins *basins, const float *relief)
 {
     add_outside(basins, relief);
-    sort_passes(basins, true);
+    sort_passes(basins);
     int32_t count = basins->map.count + 1, *sets = sets_new(count);
     int32_t *joined_to = sets_new(count);
     float *levels = frame_buffer(count * sizeof *levels);

@@ -183,7 +183,7 @@ static void join_basins(struct basins *basins, int32_t *labels, int32_t next, do
             labels[basins->passes[i].a] == labels[basins->passes[i].b])
             basins->passes[inner++] = basins->passes[i];
     basins->pass_count = inner;
-    sort_passes(basins, true);
+    sort_passes(basins);
     int32_t *sets = sets_new(basins->map.count);
     float *floors = basins->floors;
     for (const struct pass *pass = basins->passes; pass < basins->passes + inner; pass++) {

@@ -6,21 +6,51 @@
 
 #define DEFAULT_DEPTH 0.08
 
+/* Each basin without a label joins the one over its lowest pass. Ties go to the earlier pass. */
+static int32_t *join_to_lowest(const struct pass *passes, size_t pass_count, const int32_t *labels,
+                               int32_t count)
+{
+    uint64_t *lowest = memset(buffer_alloc(count * sizeof *lowest), -1, count * sizeof *lowest);
+    for (size_t i = 0; i < pass_count; i++) {
+        uint64_t rank = (uint64_t)ordered_bits(passes[i].height) << 32 | i;
+        lowest[passes[i].a] = MIN(lowest[passes[i].a], rank);
+        lowest[passes[i].b] = MIN(lowest[passes[i].b], rank);
+    }
+    int32_t *sets = sets_new(count);
+    for (int32_t i = 0; i < count; i++)
+        if (!labels[i] && lowest[i] != UINT64_MAX)
+            sets_join(sets, passes[(uint32_t)lowest[i]].a, passes[(uint32_t)lowest[i]].b);
+    buffer_free(lowest);
+    return sets;
+}
+
+/* Boruvka's rounds, which need no sorting and read the passes in the picture's order. */
+static void spread_labels(struct pass *passes, size_t pass_count, int32_t *labels, int32_t count)
+{
+    int32_t *sets = join_to_lowest(passes, pass_count, labels, count);
+    int32_t left = sets_number(sets, count, 0), *joined = frame_alloc(left * sizeof *joined);
+    for (int32_t i = 0; i < count; i++)
+        joined[sets[i]] |= labels[i];
+    size_t kept = 0;
+    for (size_t i = 0; i < pass_count; i++) {
+        int32_t a = sets[passes[i].a], b = sets[passes[i].b];
+        passes[kept] = (struct pass){ a, b, passes[i].height };
+        kept += (a != b) & !(joined[a] & -!!joined[b]);
+    }
+    if (kept)
+        spread_labels(passes, kept, joined, left);
+    for (int32_t i = 0; i < count; i++)
+        labels[i] = joined[sets[i]];
+}
+
 static int32_t *flood_from_markers(const struct basins *basins, const struct runs *markers)
 {
-    int32_t count = basins->map.count, *sets = sets_new(count);
-    int32_t *labels = frame_alloc(count * sizeof *labels);
+    int32_t *labels = frame_alloc(basins->map.count * sizeof *labels);
     for (int y = 0; y < markers->height; y++)
         for (size_t i = markers->start[y]; i < markers->start[y + 1]; i++)
             labels[basins->map.at[(size_t)y * markers->width + markers->items[i].begin]] =
                 markers->items[i].label;
-    for (size_t i = 0; i < basins->pass_count; i++) {
-        int32_t a = set_root(sets, basins->passes[i].a), b = set_root(sets, basins->passes[i].b);
-        if (!labels[a] || !labels[b])
-            labels[sets[MAX(a, b)] = MIN(a, b)] = labels[a] | labels[b];
-    }
-    for (int32_t i = 0; i < count; i++)
-        labels[i] = labels[sets[i]];
+    spread_labels(basins->passes, basins->pass_count, labels, basins->map.count);
     return labels;
 }
 
@@ -55,9 +85,10 @@ static void rate_passes(struct basins *basins, bool by_volume)
 
 static int32_t *flood_freely(struct basins *basins, int regions, double depth)
 {
+    sort_passes(basins);
     rate_passes(basins, regions);
     if (regions)
-        sort_passes(basins, true);
+        sort_passes(basins);
     int32_t *sets = sets_new(basins->map.count);
     for (size_t i = 0; i < basins->pass_count; i++)
         if (basins->passes[i].height <= (regions ? 0 : depth) ||
@@ -80,7 +111,6 @@ struct source *segment_watershed(struct segment_job *job)
     struct basins basins =
         find_basins(&(struct terrain){ features.width, features.height, relief, features.plane,
                                        features.channels, INFINITY, markers });
-    sort_passes(&basins, !markers);
     double depth = isnan(job->threshold) ? DEFAULT_DEPTH : job->threshold * features.per_unit;
     return label_map_image(&basins.map, markers ? flood_from_markers(&basins, markers)
                                                 : flood_freely(&basins, job->regions, depth));
