@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "color/convert.h"
 #include "draw/false_color.h"
-#include "feature/gray_levels.h"
+#include "feature/gray.h"
 #include "filter/fourier.h"
 #include "filter/signed_mixing.h"
 #include "stream/stream_set.h"

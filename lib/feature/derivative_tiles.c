@@ -1,6 +1,6 @@
 #include "feature/derivative_tiles.h"
 
-#include "feature/gray_levels.h"
+#include "feature/gray.h"
 #include "filter/signed_mixing.h"
 
 static const double WIDEST_IN_TILE = 7;

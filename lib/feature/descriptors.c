@@ -129,12 +129,7 @@ static void describe_range(void *context, size_t begin, size_t end)
 void describe_features(struct feature_set *set, const struct plane_pyramid *pyramid,
                        const struct stretch *stretches, const struct descriptor_settings *settings)
 {
-    struct feature_set described = { .length = descriptor_length(settings) };
-    feature_set_reserve(&described, set->count);
-    for (; described.count < set->count; described.count++)
-        described.points[described.count] = set->points[described.count];
-    feature_set_free(set);
-    *set = described;
+    feature_set_resize(set, descriptor_length(settings));
     parallel_ranges(set->count, 64, describe_range,
                     &(struct description){ set, pyramid, stretches, settings, map_polar_bins() });
 }

@@ -18,6 +18,13 @@ void feature_set_reserve(struct feature_set *set, size_t capacity)
         xrealloc(set->descriptors, capacity * set->length * sizeof(float) + BUFFER_SLACK);
 }
 
+void feature_set_resize(struct feature_set *set, int length)
+{
+    free(set->descriptors);
+    set->descriptors = xmalloc(set->capacity * length * sizeof(float) + BUFFER_SLACK);
+    set->length = length;
+}
+
 float *feature_set_add(struct feature_set *set, struct feature point)
 {
     if (set->count == set->capacity)
@@ -105,9 +112,9 @@ void feature_set_write(struct sink *sink, const struct feature_set *set, const c
     free(line);
 }
 
-struct feature_reader feature_reader_open(const char *path)
+struct feature_reader feature_reader_of(struct table_reader *table)
 {
-    struct feature_reader reader = { .rows = table_groups_open(path) };
+    struct feature_reader reader = { .rows = table_groups_of(table) };
     for (int i = 0; i < COUNT(point_columns); i++)
         reader.columns[i] =
             (i < 2 ? table_require : table_find)(reader.rows.table, point_columns[i]);

@@ -28,6 +28,9 @@ static inline float *feature_descriptor(const struct feature_set *set, size_t in
 /* Makes room for this many points in all. */
 void feature_set_reserve(struct feature_set *set, size_t capacity);
 
+/* Replaces the descriptors by unfilled ones of this length. */
+void feature_set_resize(struct feature_set *set, int length);
+
 /* Returns the new point's descriptor, to be filled before the next is added. */
 float *feature_set_add(struct feature_set *set, struct feature point);
 
@@ -51,7 +54,8 @@ struct feature_reader {
     int *descriptor_columns, length;
 };
 
-struct feature_reader feature_reader_open(const char *path);
+/* Takes over the table. */
+struct feature_reader feature_reader_of(struct table_reader *table);
 
 /* The next run of rows with the same `image`, in a set that the caller frees. False at the end. */
 bool feature_reader_next(struct feature_reader *reader, struct feature_set *set);

@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "feature/descriptors.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 /* What is neither text nor an image is left to the image reader, which says what it is. */
 static bool holds_table(struct input *in)
 {
@@ -25,26 +22,6 @@ static bool holds_table(struct input *in)
     return true;
 }
 
-/* A pipe that has been looked at cannot be opened afresh, so its text is read from a copy. */
-static struct feature_reader open_table(struct input *in)
-{
-    if (in->path && in->size >= 0)
-        return feature_reader_open(in->path);
-    size_t length;
-    const char *text = input_rest(in, &length);
-    int copy = memfd_create("table", 0);
-    static char path[2][32];
-    static int next;
-    char *name = path[next++ % 2];
-    snprintf(name, sizeof *path, "/dev/fd/%d", copy);
-    for (ssize_t done; length; text += done, length -= done)
-        if ((done = write(copy, text, length)) <= 0)
-            fail_at(in->name, 0, "there is no room to hold the table");
-    struct feature_reader reader = feature_reader_open(name);
-    close(copy);
-    return reader;
-}
-
 void feature_stream_open(struct feature_stream *stream, const char *path)
 {
     struct input *in = input_open(path);
@@ -54,8 +31,8 @@ void feature_stream_open(struct feature_stream *stream, const char *path)
                                        .name = input_name(path),
                                        .is_table = holds_table(in) };
     if (stream->is_table) {
-        stream->reader = open_table(in);
-        input_close(in);
+        input_expect_text(in, "a table");
+        stream->reader = feature_reader_of(table_of_input(in));
         return;
     }
     stream->pictures = stream_begin(&stream->path, 1);

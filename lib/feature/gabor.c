@@ -2,7 +2,7 @@
 
 #include "feature/derivative_tiles.h"
 #include "feature/gabor_bands.h"
-#include "feature/gray_levels.h"
+#include "feature/gray.h"
 #include "filter/convolve.h"
 
 #include <math.h>

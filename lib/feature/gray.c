@@ -1,5 +1,6 @@
 #include "feature/gray.h"
 
+#include "filter/mixing.h"
 #include "image/samples.h"
 
 void load_gray_run(float *out, const struct source *picture, int y, int from, int to)
@@ -32,4 +33,23 @@ struct source *gray_levels(struct source *picture)
         picture_info(picture->info.width, picture->info.height, 1, DEPTH_FLOAT);
     info.file = picture->info.file;
     return source_new(&(struct stage){ .info = info, .input = picture, .run = gray_band });
+}
+
+struct image_info gray_info(const struct source *picture)
+{
+    struct image_info info = with_depth(mixed_info(picture), DEPTH_FLOAT);
+    info.channels = 1;
+    info.alpha = false;
+    info.kind = KIND_DATA;
+    return info;
+}
+
+struct source *one_channel(struct source *picture)
+{
+    struct image_info info = gray_info(picture);
+    if (picture->info.channels == 1)
+        return picture;
+    struct source *gray = gray_levels(picture);
+    gray->info = info;
+    return gray;
 }

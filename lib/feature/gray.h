@@ -9,3 +9,9 @@ void load_gray_run(float *out, const struct source *picture, int y, int from, in
 
 /* The same for the whole picture, as one channel of floats. */
 struct source *gray_levels(struct source *picture);
+
+/* One channel of float data, of the picture's size. Labels are refused. */
+struct image_info gray_info(const struct source *picture);
+
+/* The brightness as such data, or the picture itself if it has one channel. */
+struct source *one_channel(struct source *picture);

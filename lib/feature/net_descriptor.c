@@ -191,12 +191,7 @@ void describe_by_net(struct feature_set *set, const struct plane_pyramid *pyrami
                      const struct net_descriptor *descriptor)
 {
     describe_features(set, pyramid, NULL, &(struct descriptor_settings){ .kind = DESCRIPTOR_NONE });
-    struct feature_set described = { .length = net_descriptor_length(descriptor) };
-    feature_set_reserve(&described, set->count);
-    for (; described.count < set->count; described.count++)
-        described.points[described.count] = set->points[described.count];
-    feature_set_free(set);
-    *set = described;
+    feature_set_resize(set, net_descriptor_length(descriptor));
     size_t together = 1 + 49152 / ((size_t)descriptor->width * descriptor->height + 1);
     parallel_ranges(set->count, MIN(together, 48), describe_range,
                     &(struct description){ set, pyramid, descriptor, 0 });

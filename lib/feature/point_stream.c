@@ -2,11 +2,11 @@
 
 #include "base/fail.h"
 #include "base/first_frame.h"
-#include "base/text.h"
+#include "stream/picture_names.h"
 
 struct point_stream point_stream_open(const char *path)
 {
-    struct point_stream points = { .path = path, .reader = feature_reader_open(path) };
+    struct point_stream points = { .path = path, .reader = feature_reader_of(table_open(path)) };
     points.has_next = feature_reader_next(&points.reader, &points.next);
     points.is_lone = !points.reader.rows.has_row;
     return points;
@@ -34,9 +34,8 @@ static bool is_due(const struct point_stream *points, const struct image_stream 
     int operand = find_operand(stream, name);
     if (operand >= 0)
         return operand == stream->next_path - 1;
-    int64_t number;
-    const char *end = points->is_lone ? NULL : scan_integer(name, &number);
-    return !end || *end || number == first_frame() + stream->frame;
+    long frame = points->is_lone ? -1 : frame_named(name);
+    return frame < 0 || frame == first_frame() + stream->frame;
 }
 
 struct feature_set point_stream_read(struct point_stream *points, const struct image_stream *stream,

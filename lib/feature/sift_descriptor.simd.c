@@ -2,6 +2,7 @@
  * depend on the scale and every spatial weight is a constant. */
 #include "feature/sift_descriptor.h"
 
+#include "base/simd_math.h"
 #include "feature/gray_plane_sample.h"
 
 enum { SIDE = 16, GRADIENTS = SIDE - 1, CELLS = 4, DIRECTIONS = 8, ANGLE_BINS = 36 };
@@ -11,15 +12,10 @@ struct gradients {
     float size[GRADIENTS][SIDE], direction[GRADIENTS][SIDE];
 };
 
-/* atan2 in turns, to a hundredth of a degree. */
 ALWAYS_INLINE vfloat direction_of(vfloat x, vfloat y)
 {
-    vfloat ax = vabs(x), ay = vabs(y);
-    vfloat t = vmin(ax, ay) / (vmax(ax, ay) + 1e-30F), t2 = t * t;
-    vfloat turns = t * (0.159030F + t2 * (-0.051117F + t2 * (0.023279F + t2 * -0.006205F)));
-    turns = vselect(ay > ax, 0.25F - turns, turns);
-    turns = vselect(x < 0, 0.5F - turns, turns);
-    return vclamp(vselect(y < 0, 1 - turns, turns), 0, 1);
+    vfloat turns = vatan2(y, x) * (float)(M_1_PI / 2);
+    return vclamp(vselect(turns < 0, 1 + turns, turns), 0, 1);
 }
 
 /* The grid's x axis steps by (step_x, step_y) in the plane. */

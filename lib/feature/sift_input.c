@@ -4,6 +4,7 @@
 #include "color/convert.h"
 #include "feature/gray.h"
 #include "image/samples.h"
+#include "math/ranking.h"
 
 #include <math.h>
 
@@ -60,11 +61,6 @@ static void fill_unknown(const struct gray_plane *plane)
     buffer_free(half.pixels);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 static float whole_range(const float *pixels, size_t count)
 {
     float low = pixels[0], high = low;
@@ -81,8 +77,8 @@ static float usual_range(const float *pixels, size_t count, bool bounded)
     float values[SAMPLES];
     for (uint32_t i = 0; i < SAMPLES; i++)
         values[i] = pixels[(uint64_t)random_bits(0, i) * count >> 32];
-    qsort(values, SAMPLES, sizeof *values, by_value);
-    float range = values[SAMPLES - 1 - STRAYS] - values[STRAYS];
+    float range = ranked_value(values, SAMPLES, SAMPLES - 1 - STRAYS);
+    range -= ranked_value(values, SAMPLES, STRAYS);
     /* A few small things on a plain ground are the subject, not strays. */
     if (range == 0 || (bounded && range < 0.25F))
         range = fmaxf(range, whole_range(pixels, count) / 4);

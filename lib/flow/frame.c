@@ -2,7 +2,6 @@
 
 #include "base/fail.h"
 #include "feature/gray.h"
-#include "feature/gray_levels.h"
 #include "filter/smooth.h"
 #include "image/channels.h"
 

@@ -4,7 +4,11 @@
 
 struct table_groups table_groups_open(const char *path)
 {
-    struct table_reader *table = table_open(path);
+    return table_groups_of(table_open(path));
+}
+
+struct table_groups table_groups_of(struct table_reader *table)
+{
     return (struct table_groups){ .table = table, .image_column = table_find(table, "image") };
 }
 

@@ -13,6 +13,7 @@ struct table_groups {
 /* Reads only the header, so that a missing column is reported on its line. Find the other
  * columns, then call table_groups_start. */
 struct table_groups table_groups_open(const char *path);
+struct table_groups table_groups_of(struct table_reader *table); /* takes it over */
 void table_groups_start(struct table_groups *groups);
 
 /* Begins a run at the current row. False at the end of the table. */

@@ -5,7 +5,7 @@
 #include "color/convert.h"
 #include "color/models.h"
 #include "feature/gabor.h"
-#include "feature/gray_levels.h"
+#include "feature/gray.h"
 #include "filter/smooth.h"
 #include "image/channels.h"
 #include "image/statistics.h"

@@ -82,7 +82,7 @@ static void read_patches(const char *path)
 
 static void read_features(const char *path)
 {
-    struct feature_reader reader = feature_reader_open(path);
+    struct feature_reader reader = feature_reader_of(table_open(path));
     for (struct feature_set set; feature_reader_next(&reader, &set);)
         feature_set_free(&set);
     feature_reader_close(&reader);
