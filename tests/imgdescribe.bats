@@ -112,3 +112,9 @@ at_middle() {
     assert_refuses 2 'too small' imgdescribe -m "$ROOT/tests/inputs/models/version1.safetensors" \
         --input-size 2 a.pgm
 }
+
+@test "points go to their own file, however its path is spelt" {
+    pgmmake 0.5 20 20 | tee a.pgm b.pgm >c.pgm
+    printf 'image\tx\ty\n%s\t5\t5\n%s\t6\t6\n' "$PWD/b.pgm" "$PWD/c.pgm" >points.tsv
+    assert_equal "$(imgdescribe --points points.tsv a.pgm b.pgm c.pgm | cut -f 1 | xargs)" 'image b.pgm c.pgm'
+}

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/first_frame.h"
+#include "base/path.h"
 #include "stream/picture_names.h"
 
 struct point_stream point_stream_open(const char *path)
@@ -20,9 +21,11 @@ static const char *without_dot(const char *path)
 /* The operand of this name, from the current one on and then from the first, or -1. */
 static int find_operand(const struct image_stream *stream, const char *name)
 {
+    bool exists = name && same_file(name, name);
     for (int i = 0; name && i < stream->path_count; i++) {
         int at = (stream->next_path - 1 + i) % stream->path_count;
-        if (strcmp(without_dot(stream->paths[at]), without_dot(name)) == 0)
+        if (strcmp(without_dot(stream->paths[at]), without_dot(name)) == 0 ||
+            (exists && same_file(stream->paths[at], name)))
             return at;
     }
     return -1;
