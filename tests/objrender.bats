@@ -133,12 +133,10 @@ END
     assert_equal "$(pamcut -left 399 out.ppm | samples)" '255 0 0'
 }
 
-@test "lines that are left out are warned of" {
-    { square 0 1 && echo 'l 1 3'; } >both.obj
-    run -0 objrender -s 8x8 both.obj -o out.ppm
-    assert_output --partial 'both.obj: its lines are left out'
-    run -0 objconvert both.obj -o out.ply
-    assert_output --partial 'lines are left out'
+@test "lines that are left out of a file with no faces are warned of" {
+    printf '%s\n' 'v 0 0 0' 'v 1 1 1' 'l 1 2' >line.obj
+    run -0 objconvert line.obj -o out.ply
+    assert_output --partial 'line.obj: its lines are left out'
     printf '%s\n' ply 'format ascii 1.0' 'element vertex 2' 'property float '{x,y,z} 'element edge 1' \
         'property int vertex'{1,2} end_header '0 0 0' '1 1 1' '0 1' >edge.ply
     run -0 objrender -s 8x8 edge.ply -o out.ppm

@@ -204,7 +204,7 @@ static void add_parts(struct flattening *job, bool has_faces)
          at++) {
         for (unsigned m = 0; m < at->node->mNumMeshes; m++) {
             const struct aiMesh *from = job->import.scene->mMeshes[at->node->mMeshes[m]];
-            add_lines(job->lines, from, vertices); /* beside faces they are only warned of */
+            add_lines(job->lines, from, vertices);
             if (has_faces && !count_triangles(from))
                 continue;
             struct mesh part = copy_part(&job->import, from);

@@ -76,9 +76,8 @@ static void hand_over_lines(struct mesh_lines *wanted, struct mesh_lines found,
         *wanted = found;
         return;
     }
-    if (found.ends.count)
-        warning("%s: its lines are left out; only its %s are read", name,
-                mesh->triangle_count ? "faces" : "points");
+    if (found.ends.count && !mesh->triangle_count)
+        warning("%s: its lines are left out; only its points are read", name);
     free(found.ends.items);
 }
 

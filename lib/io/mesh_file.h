@@ -10,7 +10,7 @@
 struct mesh mesh_read(const char *path);
 
 /* The segments of a file that is nothing but lines: two vertices each. The caller frees them.
- * Any other lines are left out with a warning. */
+ * Any other lines are left out, with a warning if there are no faces. */
 struct mesh_lines {
     LIST(uint32_t) ends;
 };

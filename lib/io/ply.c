@@ -385,7 +385,7 @@ void ply_parse(const struct document *file, struct mesh_builder *builder)
     for (size_t i = 0; i < parser.elements.count; i++)
         read_items(&parser, &parser.elements.items[i]);
     builder_settle_colors(builder);
-    if (parser.has_edges)
+    if (parser.has_edges && !parser.face.capacity) /* beside faces they add no surface */
         warning("%s: its lines are left out, since PLY edges are not read", file->name);
     if (skip_spaces(parser.at) < file->end)
         warning("%s: data after the counts in the header is ignored", file->name);
