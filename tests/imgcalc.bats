@@ -171,3 +171,15 @@ END
     assert_success
     assert_output ''
 }
+
+@test "sums and differences of bytes are what floats give, and tell of clipping" {
+    noise_picture 211 9 >a.ppm
+    pamflip -lr a.ppm >b.ppm
+    for formula in 'abs(a - b)' '3 * a - b * 2' 'max(a, b) - min(b, 51/255)' '1 - a' '-b + a * -1' \
+        '200 * (a - b)' '0.2 * 5 * a + 0.4 * b' 'a * b' 'a + b + 0.5'; do
+        imgcalc -q "$formula + 0 * (a + b)" a.ppm b.ppm |
+            cmp - <(imgcalc -q "$formula + 0 * (a + b + y)" a.ppm b.ppm)
+    done
+    assert_refuses 0 'clipped' imgcalc 'a - b' a.ppm b.ppm -o low.ppm
+    assert_refuses 0 'clipped' imgcalc 'a + b' a.ppm b.ppm -o high.ppm
+}

@@ -5,6 +5,7 @@
 #include "color/convert.h"
 #include "image/channels.h"
 #include "image/samples.h"
+#include "math/formula_bytes.h"
 
 #include <float.h>
 #include <math.h>
@@ -225,6 +226,38 @@ static void calculate_band(const struct source *self, struct span rows)
     formula_machine_free(&work.machine);
 }
 
+static void calculate_bytes(const struct source *self, struct span rows)
+{
+    const struct calc_plan *plan = self->state;
+    const struct formula *formula = plan->job.formula;
+    const uint8_t **in = scratch_alloc(formula->variables.count * sizeof *in);
+    int16_t *blocks = scratch_zeros(formula->nodes.count * BLOCK * sizeof *blocks);
+    bool fitted = true;
+    for (int y = rows.begin; y < rows.end; y++) {
+        for (size_t i = 0; i < formula->variables.count; i++)
+            in[i] = self->inputs[plan->bindings[i].image]->row[y];
+        fitted &=
+            ISA_PICK(formula_on_bytes)(self->row[y], in, row_samples(&self->info), formula, blocks);
+    }
+    if (!fitted && is_checked(&self->info))
+        calculate_band(self, rows); /* which tells of the loss */
+}
+
+static bool has_byte_levels(const struct image_info *info)
+{
+    return unit_of(info) == UINT8_MAX && info->kind != KIND_RADIANCE;
+}
+
+static bool can_stay_in_bytes(const struct calc_plan *plan, const struct image_info *out)
+{
+    const struct formula *formula = plan->job.formula;
+    bool can = plan->flat && has_byte_levels(out) && formula->variables.count;
+    for (size_t i = 0; i < formula->variables.count; i++)
+        can = can && plan->bindings[i].meaning == MEANS_EACH_COLOR &&
+              has_byte_levels(&plan->job.images[plan->bindings[i].image]->info);
+    return can && formula_suits_bytes(formula);
+}
+
 static bool is_worth_a_table(const struct source *self)
 {
     const struct calc_plan *plan = self->state;
@@ -265,13 +298,14 @@ struct source *calc(const struct calc_job *job)
     struct image_info info = calc_make_plan(plan, job);
     /* Light gets its curve on the way to integers, as it does in any other tool. */
     int depth = image_depth(&info);
+    bool in_bytes = can_stay_in_bytes(plan, &info);
     struct source *result = source_new(
         &(struct stage){ .info = info.kind == KIND_RADIANCE ? with_depth(info, DEPTH_FLOAT) : info,
                          .inputs = job->images,
                          .input_count = job->image_count,
-                         .run = calculate_band,
+                         .run = in_bytes ? calculate_bytes : calculate_band,
                          .state = plan });
-    if (is_worth_a_table(result))
+    if (!in_bytes && is_worth_a_table(result))
         tabulate(result);
     return convert_depth(result, depth);
 }
