@@ -27,6 +27,15 @@ load helpers
     run -3 imgcompare --min-psnr 28 edge.pgm blurred.pgm
 }
 
+@test "tv fills thin holes as well as multigrid does, at any thread count" {
+    draw_gray 400 300 '(x + 2 * y) % 90 < 40 ? 40 : 200' >bars.pgm
+    draw_gray 400 300 '255 * (y % 20 < 7 || x == 0)' >mask.pgm
+    imginpaint --mask mask.pgm -m tv --solver v-cycle bars.pgm >grid.pgm
+    imginpaint --mask mask.pgm -m tv -j 1 bars.pgm >list.pgm
+    imginpaint --mask mask.pgm -m tv -j 3 bars.pgm | cmp - list.pgm
+    imgcompare --min-psnr 30 grid.pgm list.pgm
+}
+
 @test "sparse restores texture" {
     draw_gray 64 64 '128 + 80 * sin(0.9 * x + 0.4 * y)' >stripes.pgm
     draw_gray 64 64 '255 * (x > 29 && x < 34 && y > 20 && y < 40)' >mask.pgm

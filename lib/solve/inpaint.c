@@ -8,10 +8,13 @@
 #include "solve/holes.h"
 #include "solve/picture_energy.h"
 #include "solve/restore.h"
+#include "solve/thin_holes.h"
 
 #include <math.h>
 
-enum { SPARSE_MARGIN = 16, SMALL_BOX = 1 << 16 };
+enum { SPARSE_MARGIN = 16, SMALL_BOX = 1 << 16, TV_ROUNDS = 200 };
+#define TV_SOFTNESS 0.004F /* of the spread */
+#define TV_TOLERANCE 0.05
 
 struct filling {
     const struct source *in;
@@ -123,13 +126,45 @@ static void minimise(struct cutout *cut)
                                                   : 1e-5;
     bool converged = picture_energy_minimise(&cut->energy, &solver, 0);
     if (method == RESTORE_TV && cut->spread > 1e-12F) {
-        cut->energy.model.weight = cut->energy.model.softness = 0.004F * cut->spread;
+        cut->energy.model.weight = cut->energy.model.softness = TV_SOFTNESS * cut->spread;
         solver.method = asked->method == SOLVER_FASTEST ? SOLVER_V_CYCLE : asked->method;
-        solver.iterations = asked->iterations ? asked->iterations : 200;
-        solver.tolerance = asked->tolerance > 0 ? asked->tolerance : 0.05;
+        solver.iterations = asked->iterations ? asked->iterations : TV_ROUNDS;
+        solver.tolerance = asked->tolerance > 0 ? asked->tolerance : TV_TOLERANCE;
         converged = picture_energy_minimise(&cut->energy, &solver, 5);
     }
     check_converged(converged, asked);
+}
+
+static void fill_as_grid(struct cutout *cut)
+{
+    struct grid size = { .width = cut->width, .height = cut->height };
+    cut->energy = picture_energy_new(&(struct picture_model){ .data = DATA_PINNED, .weight = 1 },
+                                     cut->width, cut->height, cut->channels, cut->centres);
+    grid_bands(&size, put_band, cut);
+    minimise(cut);
+    grid_bands(&size, get_band, cut);
+    picture_energy_free(&cut->energy);
+}
+
+static bool fill_as_list(const struct cutout *cut)
+{
+    const struct solver *asked = cut->filling->solver;
+    if (cut->filling->method != RESTORE_TV || asked->method != SOLVER_FASTEST || asked->trace ||
+        cut->spread <= 1e-12F)
+        return false;
+    struct thin_job job = { .levels = cut->levels,
+                            .width = cut->width,
+                            .height = cut->height,
+                            .channels = cut->channels,
+                            .centres = cut->centres,
+                            .spread = cut->spread,
+                            .softness = TV_SOFTNESS,
+                            .tolerance =
+                                (float)(asked->tolerance > 0 ? asked->tolerance : TV_TOLERANCE),
+                            .rounds = asked->iterations ? asked->iterations : TV_ROUNDS };
+    bool converged = true, filled = fill_thin_holes(&job, &converged);
+    check_converged(converged, asked);
+    return filled;
 }
 
 /* Denoises ever more gently, and puts the known pixels back each time. */
@@ -207,12 +242,8 @@ static void fill_cluster(const struct filling *filling, int cluster)
     cut.levels = buffer_alloc(sizeof(float) * cut.width * cut.height * cut.channels);
     grid_bands(&size, cut_band, &cut);
     measure_rim(&cut);
-    cut.energy = picture_energy_new(&(struct picture_model){ .data = DATA_PINNED, .weight = 1 },
-                                    cut.width, cut.height, cut.channels, cut.centres);
-    grid_bands(&size, put_band, &cut);
-    minimise(&cut);
-    grid_bands(&size, get_band, &cut);
-    picture_energy_free(&cut.energy);
+    if (!fill_as_list(&cut))
+        fill_as_grid(&cut);
     if (filling->method == RESTORE_SPARSE && cut.spread > 1e-12F)
         refine_sparsely(&cut);
     grid_bands(&size, paste_band, &cut);
