@@ -46,6 +46,19 @@ ALWAYS_INLINE vu8 vselect_u8(vu8 mask, vu8 yes, vu8 no)
     return (mask & yes) | (~mask & no);
 }
 
+/* Bit i is set where byte i of the mask is. */
+ALWAYS_INLINE uint64_t vbyte_mask_bits(vu8 mask)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_movepi8_mask((vnative)mask);
+#elif defined(X86)
+    return (uint32_t)X86(movemask_epi8)((vnative)mask);
+#else
+    vu64 sums = ((vu64)mask & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    return sums[0] | sums[1] << 8;
+#endif
+}
+
 ALWAYS_INLINE vu8 vmin_u8(vu8 a, vu8 b)
 {
     vint low = (vint)a, high = (vint)b;

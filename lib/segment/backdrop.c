@@ -10,7 +10,8 @@ struct backdrop backdrop_plain(const struct feature_image *image, const float *c
                                  .across = 1,
                                  .down = 1,
                                  .corners = frame_alloc(4 * sizeof *backdrop.corners),
-                                 .threshold = threshold };
+                                 .threshold = threshold,
+                                 .is_plain = true };
     for (int i = 0; i < 4; i++)
         for (int c = 0; c <= image->channels; c++)
             backdrop.corners[i][c] = c < image->channels ? color[c] : 1;
@@ -120,13 +121,60 @@ static void mask_band(const struct source *self, struct span rows)
     }
 }
 
+static void mask_bytes_band(const struct source *self, struct span rows)
+{
+    const struct masking *masking = self->state;
+    float first[MAX_FEATURES + 1], slope[MAX_FEATURES + 1];
+    for (int y = rows.begin; y < rows.end; y++)
+        for (int x = 0, count; x < self->info.width; x += count) {
+            count = straight_part(&masking->backdrop, x, y, self->info.width, first, slope);
+            ISA_PICK(mask_gray_bytes)
+            (self->row[y] + x, self->input->row[y] + x, count, &masking->backdrop, first, slope,
+             masking->inverse);
+        }
+}
+
+/* Against one colour, the bytes that score little are an interval. */
+static void mask_interval_band(const struct source *self, struct span rows)
+{
+    const struct masking *masking = self->state;
+    uint8_t all[UINT8_MAX + 1], within[UINT8_MAX + 1], low = 0,
+                                                       flip = masking->inverse ? 0 : UINT8_MAX;
+    int count = 0;
+    for (int i = 0; i <= UINT8_MAX; i++)
+        all[i] = (uint8_t)i;
+    ISA_PICK(mask_gray_bytes)
+    (within, all, COUNT(all), &masking->backdrop, masking->backdrop.corners[0], (float[2]){ 0 },
+     true);
+    for (int i = UINT8_MAX; i >= 0; i--) {
+        low = within[i] ? (uint8_t)i : low;
+        count += within[i] != 0;
+    }
+    uint8_t span = (uint8_t)(count - 1), any = count ? UINT8_MAX : 0;
+    for (int y = rows.begin; y < rows.end; y++) {
+        const uint8_t *in = self->input->row[y];
+        uint8_t *restrict out = self->row[y];
+        for (int x = 0, width = self->info.width; x < width; x++)
+            out[x] = (-((uint8_t)(in[x] - low) <= span) & any) ^ flip;
+    }
+}
+
+static bool is_gray_bytes(const struct feature_image *image)
+{
+    const struct image_info *info = &image->source->info;
+    return info->type == SAMPLE_U8 && info->channels == 1 && image->scale == 1 &&
+           image->offset[0] == 0;
+}
+
 struct source *backdrop_mask(const struct backdrop *backdrop, bool inverse)
 {
     struct source *in = backdrop->image.source;
     struct masking masking = { *backdrop, inverse };
     return source_new(&(struct stage){ .info = mask_info(in->info.width, in->info.height),
                                        .input = in,
-                                       .run = mask_band,
+                                       .run = !is_gray_bytes(&backdrop->image) ? mask_band
+                                              : backdrop->is_plain             ? mask_interval_band
+                                                                               : mask_bytes_band,
                                        .state = FRAME_COPY(masking) });
 }
 

@@ -14,6 +14,7 @@ struct backdrop {
     float weak_threshold;               /* a lower one, or 0 */
     int usual_tone;                     /* that nearly all objects have, or else `tone` */
     bool has_faint;                     /* whether more than a trace lies just past the threshold */
+    bool is_plain;                      /* one colour and one threshold */
     float object_score, noise;          /* a usual object's, and that of noise alone */
 };
 
@@ -48,6 +49,12 @@ struct source *backdrop_removed(const struct backdrop *backdrop);
 typedef void score_run_fn(float *scores, const float *features, size_t stride, int count,
                           const struct backdrop *backdrop, const float *first, const float *slope);
 ISA_DECLARE(score_run_fn, score_run);
+
+/* The same for grey bytes, straight to what backdrop_mask makes of them. */
+typedef void mask_gray_bytes_fn(uint8_t *out, const uint8_t *in, int count,
+                                const struct backdrop *backdrop, const float *first,
+                                const float *slope, bool inverse);
+ISA_DECLARE(mask_gray_bytes_fn, mask_gray_bytes);
 
 /* out = 255 where a value is above the level, or with `inverse` is not; NaN gives 0. */
 typedef void mask_above_fn(uint8_t *out, const float *values, int count, float level, bool inverse);

@@ -12,6 +12,15 @@ struct joining {
     int reach;
 };
 
+/* Most runs touch just one above them, and need no search for roots. */
+ALWAYS_INLINE void join_runs(int32_t *parents, size_t above, size_t below)
+{
+    if (parents[below] == (int32_t)below)
+        parents[below] = parents[above];
+    else if (parents[below] != parents[above])
+        sets_join(parents, (int32_t)above, (int32_t)below);
+}
+
 static void join_to_row_above(const struct joining *joining, int y)
 {
     const struct runs *runs = joining->runs;
@@ -21,11 +30,11 @@ static void join_to_row_above(const struct joining *joining, int y)
         struct run a = items[above], b = items[i];
         if (a.label == b.label &&
             MAX(a.begin, b.begin) < MIN(a.end, b.end) + (joining->reach && a.label))
-            sets_join(joining->parents, (int32_t)above, (int32_t)i);
+            join_runs(joining->parents, above, i);
         /* Where both end together, each may still touch the other's successor at a corner. */
         if (joining->reach && a.label && a.end == b.end && i + 1 < last &&
             items[i + 1].begin == a.end && items[i + 1].label == a.label)
-            sets_join(joining->parents, (int32_t)above, (int32_t)i + 1);
+            join_runs(joining->parents, above, i + 1);
         above += a.end <= b.end;
         i += a.end > b.end;
     }
@@ -90,8 +99,31 @@ static void note_surround(void *context, size_t a, size_t b, int length)
         *around = !*around || *around == first + second ? first + second : OPEN;
 }
 
+/* With one label, only the gaps need be joined, and those that reach the border stay. */
+static struct runs fill_mask(const struct runs *mask)
+{
+    struct runs gaps = runs_inverted(mask);
+    struct components pieces = find_components(&gaps, false);
+    bool *is_open = frame_alloc(pieces.count + 1);
+    for (int y = 0; y < gaps.height; y++)
+        for (size_t i = gaps.start[y]; i < gaps.start[y + 1]; i++)
+            if (y == 0 || y == gaps.height - 1 || gaps.items[i].begin == 0 ||
+                gaps.items[i].end == gaps.width)
+                is_open[pieces.of_run[i]] = true;
+    size_t kept = 0, i = 0;
+    for (int y = 0; y < gaps.height; gaps.start[++y] = kept)
+        for (; i < gaps.start[y + 1]; i++) {
+            gaps.items[kept] = gaps.items[i];
+            kept += is_open[pieces.of_run[i]];
+        }
+    gaps.count = kept;
+    return runs_inverted(&gaps);
+}
+
 struct runs fill_enclosed(const struct runs *runs)
 {
+    if (runs_largest_label(runs) <= 1)
+        return fill_mask(runs);
     struct runs all = runs_with_background(runs);
     struct components pieces = find_components(&all, false);
     struct enclosure enclosure = { &all, pieces.of_run,
@@ -100,11 +132,7 @@ struct runs fill_enclosed(const struct runs *runs)
         for (size_t i = all.start[y]; i < all.start[y + 1]; i++)
             if (y == 0 || y == all.height - 1 || i == all.start[y] || i + 1 == all.start[y + 1])
                 enclosure.around[pieces.of_run[i]] = OPEN;
-    if (runs_largest_label(runs) > 1)
-        each_contact(&all, note_surround, &enclosure);
-    else
-        for (int32_t i = 1; i <= pieces.count; i++)
-            enclosure.around[i] += !enclosure.around[i];
+    each_contact(&all, note_surround, &enclosure);
     for (size_t i = 0; i < all.count; i++)
         pieces.of_run[i] =
             all.items[i].label ? all.items[i].label : MAX(enclosure.around[pieces.of_run[i]], 0);

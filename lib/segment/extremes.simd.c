@@ -12,21 +12,25 @@ ALWAYS_INLINE vfloat extreme(vfloat a, vfloat b, bool greatest, enum sample_type
     return (vfloat)(greatest ? high : low);
 }
 
+ALWAYS_INLINE vfloat extreme_at(const uint8_t *a, const uint8_t *b, size_t at, bool greatest,
+                                enum sample_type type)
+{
+    return extreme(vload((const void *)(a + at)), vload((const void *)(b + at)), greatest, type);
+}
+
 ALWAYS_INLINE void run(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t bytes,
                        bool greatest, enum sample_type type)
 {
-    vfloat first, second;
-    for (size_t i = 0; i < bytes; i += sizeof first) {
-        memcpy(&first, a + i, sizeof first);
-        memcpy(&second, b + i, sizeof second);
-        vfloat result = extreme(first, second, greatest, type);
-        if (__builtin_expect(i + sizeof result <= bytes, 1)) {
-            memcpy(out + i, &result, sizeof result);
-        } else {
-            vfloat last = result;
-            memcpy(out + i, &last, bytes - i);
-        }
+    size_t i = 0;
+    for (; i + 2 * sizeof(vfloat) <= bytes; i += 2 * sizeof(vfloat)) {
+        vfloat front = extreme_at(a, b, i, greatest, type);
+        vfloat back = extreme_at(a, b, i + sizeof front, greatest, type);
+        memcpy(out + i, &front, sizeof front);
+        memcpy(out + i + sizeof front, &back, sizeof back);
     }
+    vfloat last[2] = { extreme_at(a, b, i, greatest, type),
+                       extreme_at(a, b, i + sizeof(vfloat), greatest, type) };
+    memcpy(out + i, last, bytes - i);
 }
 
 void PER_ISA(extreme_run)(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t bytes,

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "image/samples.h"
+#include "segment/runs_scan.h"
 
 #include <math.h>
 
@@ -66,9 +67,19 @@ ALWAYS_INLINE size_t scan_row(struct run *out, const uint8_t *row, const struct 
     for (int x = 0, end, width = info->width; x < width; x = end) {
         end = end_of_run(row, x, width, size);
         int32_t label = scan->label_of ? scan->label_of(scan->context, row + x * size)
-                        : size == 1    ? row[x]
                                        : (int32_t)fmaxf(sample_at(row, x, info->type), 0);
         count = append(out, count, (struct run){ x, end, label });
+    }
+    return count;
+}
+
+static size_t scan_bytes(struct run *out, const uint8_t *row, int width, int32_t *ends)
+{
+    size_t count = 0, steps = ISA_PICK(find_byte_steps)(ends, row, width);
+    int32_t x = 0;
+    for (size_t i = 0; i < steps; x = ends[i++]) {
+        out[count] = (struct run){ x, ends[i], row[x] };
+        count += row[x] != 0;
     }
     return count;
 }
@@ -79,10 +90,12 @@ static void scan_band(const struct source *self, struct span rows)
     const struct image_info *info = &self->info;
     size_t size = info->channels * sample_bytes(info->type);
     struct run *found = scratch_alloc(info->width * sizeof *found);
+    int32_t *ends = size == 1 && !scan->label_of ? scratch_alloc(info->width * sizeof *ends) : NULL;
     struct run_list list = { 0 };
     for (int y = rows.begin; y < rows.end; y++) {
         size_t count = scan->counts[y] =
-            FOR_PIXEL_BYTES(size, scan_row, found, self->input->row[y], info, scan);
+            ends ? scan_bytes(found, self->input->row[y], info->width, ends)
+                 : FOR_PIXEL_BYTES(size, scan_row, found, self->input->row[y], info, scan);
         if (!count)
             continue;
         LIST_RESERVE(list, list.count + count * MIN(rows.end - y, 8));
@@ -142,21 +155,32 @@ struct runs runs_as_mask(const struct runs *runs)
     return runs_relabelled(runs, NULL);
 }
 
-struct runs runs_with_background(const struct runs *runs)
+ALWAYS_INLINE struct runs list_gaps(const struct runs *runs, bool alone)
 {
-    struct runs out = runs_new(runs->width, runs->height, 2 * runs->count + runs->height);
+    struct runs out = runs_new(runs->width, runs->height, (2 - alone) * runs->count + runs->height);
     for (int y = 0; y < runs->height; y++) {
         int x = 0;
         for (size_t i = runs->start[y]; i < runs->start[y + 1]; x = runs->items[i++].end) {
             if (x < runs->items[i].begin)
-                out.items[out.count++] = (struct run){ x, runs->items[i].begin, 0 };
-            out.items[out.count++] = runs->items[i];
+                out.items[out.count++] = (struct run){ x, runs->items[i].begin, alone };
+            if (!alone)
+                out.items[out.count++] = runs->items[i];
         }
         if (x < runs->width)
-            out.items[out.count++] = (struct run){ x, runs->width, 0 };
+            out.items[out.count++] = (struct run){ x, runs->width, alone };
         out.start[y + 1] = out.count;
     }
     return out;
+}
+
+struct runs runs_with_background(const struct runs *runs)
+{
+    return list_gaps(runs, false);
+}
+
+struct runs runs_inverted(const struct runs *runs)
+{
+    return list_gaps(runs, true);
 }
 
 int32_t runs_largest_label(const struct runs *runs)

@@ -33,6 +33,9 @@ struct runs runs_as_mask(const struct runs *runs);
 /* The same with runs of label 0 in the gaps, so that they cover the image. */
 struct runs runs_with_background(const struct runs *runs);
 
+/* The gaps alone, as runs of label 1. */
+struct runs runs_inverted(const struct runs *runs);
+
 int32_t runs_largest_label(const struct runs *runs);
 
 /* The run that holds a pixel, or NULL. The pixel may lie outside the image. */

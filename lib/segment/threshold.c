@@ -104,25 +104,24 @@ static double usual_area(const struct runs *runs, struct components pieces, cons
     return pixels ? exp(sum / pixels) : 0;
 }
 
-/* A mask with its background, in pieces. */
+/* A mask, with or without its background, in pieces. */
 struct parted_mask {
     struct runs all;
     struct components pieces;
     const int64_t *areas;
 };
 
-static struct parted_mask parted(const struct runs *mask)
+static struct parted_mask parted(struct runs all)
 {
-    struct parted_mask parts = { .all = runs_with_background(mask) };
+    struct parted_mask parts = { .all = all };
     parts.pieces = find_components(&parts.all, true);
     parts.areas = component_areas(&parts.all, parts.pieces);
     return parts;
 }
 
 /* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
- * the threshold or of the rare tone, as shadows are. Fine detail of full contrast stays. Returns
- * whether the mask changed. */
-static bool tidy(struct runs *mask, const struct parted_mask *parts,
+ * the threshold or of the rare tone, as shadows are. Fine detail of full contrast stays. */
+static void tidy(struct runs *mask, const struct parted_mask *parts,
                  const struct backdrop *backdrop, int32_t label, double min_area)
 {
     struct runs all = parts->all;
@@ -157,7 +156,6 @@ static bool tidy(struct runs *mask, const struct parted_mask *parts,
     }
     if (changed)
         *mask = runs_relabelled(&all, labels);
-    return changed;
 }
 
 struct tone_tally {
@@ -223,12 +221,9 @@ static struct source *standing_out(struct segment_job *job)
     struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
     struct runs mask =
         backdrop.has_faint ? with_faint_objects(&tones, &backdrop) : runs_as_mask(&tones);
-    if (mask.count) {
-        struct parted_mask parts = parted(&mask);
-        if (tidy(&mask, &parts, &backdrop, 1, job->min_area))
-            parts = parted(&mask);
-        if (mask.count)
-            tidy(&mask, &parts, &backdrop, 0, job->min_area);
+    for (int32_t label = 1; label >= 0 && mask.count; label--) {
+        struct parted_mask parts = parted(label ? mask : runs_with_background(&mask));
+        tidy(&mask, &parts, &backdrop, label, job->min_area);
     }
     return runs_image(&mask, KIND_MASK);
 }
