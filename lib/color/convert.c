@@ -71,6 +71,16 @@ static void change_depth(const struct source *self, struct span rows)
     }
 }
 
+static void bytes_to_bits(const struct source *self, struct span rows)
+{
+    for (int y = rows.begin; y < rows.end; y++) {
+        const uint8_t *in = self->input->row[y];
+        uint8_t *restrict out = self->row[y];
+        for (size_t i = 0, count = row_samples(&self->info); i < count; i++)
+            out[i] = in[i] > UINT8_MAX / 2;
+    }
+}
+
 struct source *convert_depth(struct source *in, int depth)
 {
     if (depth == image_depth(&in->info))
@@ -78,7 +88,9 @@ struct source *convert_depth(struct source *in, int depth)
     struct image_info info = with_depth(in->info, depth);
     if (info.kind == KIND_RADIANCE)
         info.kind = KIND_PICTURE;
-    return source_new(&(struct stage){ .info = info, .input = in, .run = change_depth });
+    bool to_bits = depth == 1 && in->info.maxval == UINT8_MAX && info.kind != KIND_LABELS;
+    return source_new(&(struct stage){
+        .info = info, .input = in, .run = to_bits ? bytes_to_bits : change_depth });
 }
 
 /* Pixels are copied as stored; constant arguments let each layout vectorise. */

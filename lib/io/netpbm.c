@@ -4,6 +4,7 @@
 #include "io/image_formats.h"
 #include "io/raster.h"
 
+#include <endian.h>
 #include <netpbm/pam.h>
 
 struct netpbm {
@@ -107,9 +108,15 @@ static void pack_bits(const struct source *self, struct span rows)
 {
     for (int y = rows.begin; y < rows.end; y++) {
         const uint8_t *in = self->input->row[y];
-        uint8_t *bits = memset(self->row[y], 0, self->info.width);
-        for (int x = 0, width = self->input->info.width; x < width; x++)
-            bits[x >> 3] |= !in[x] << (7 - (x & 7));
+        uint8_t *bits = self->row[y];
+        int last = self->info.width - 1, spare = 8 * (last + 1) - self->input->info.width;
+        for (int i = 0; i <= last; i++, in += 8) {
+            uint64_t eight;
+            memcpy(&eight, in, sizeof eight);
+            /* The product gathers the lowest bit of each byte in its own top byte. */
+            bits[i] = (uint8_t)((~le64toh(eight) & 0x0101010101010101) * 0x8040201008040201 >> 56);
+        }
+        bits[last] &= UINT8_MAX << spare;
     }
 }
 
