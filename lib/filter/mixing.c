@@ -16,7 +16,7 @@ static struct source *enter(struct source *in, struct mixing mixing)
                                        .input = in,
                                        .run = ISA_PICK(mixing_enter_band),
                                        .state = FRAME_COPY(mixing),
-                                       .band_rows = (int)((64 << 10) / row_bytes(&info)) + 1 });
+                                       .band_rows = (int)((256 << 10) / row_bytes(&info)) + 1 });
 }
 
 struct image_info mixed_info(const struct source *in)
