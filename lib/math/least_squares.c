@@ -26,15 +26,23 @@ static double total_loss(const struct workspace *work, const double *parameters)
 {
     const struct least_squares *problem = work->problem;
     double total = 0, knee = problem->robust_scale * problem->robust_scale;
+    double excess = 0; /* a product of 1 + square / knee, less 1: one logarithm serves many */
     for (int b = 0; b < problem->block_count; b++) {
         problem->residuals(problem->context, b, parameters, work->residuals);
         for (size_t i = 0; i < problem->blocks[b].observations; i++) {
             double square =
                 squared_length(work->residuals + i * problem->dimensions, problem->dimensions);
-            total += knee > 0 ? knee * log1p(square / knee) : square;
+            if (knee > 0)
+                excess += square / knee * (1 + excess);
+            else
+                total += square;
+            if (excess > 1e20) {
+                total += knee * log1p(excess);
+                excess = 0;
+            }
         }
     }
-    return total;
+    return total + knee * log1p(excess);
 }
 
 /* Four sums, so that the additions overlap. */
