@@ -24,10 +24,12 @@ REASONS: dict[str, str] = {
         "imgharris --laplace, 0.3 MP",
         "imginpaint tikhonov, text on 0.3 MP",
         "imgmorph distance, 2 MP",
+        "imgmorph fill, 2 MP",
         "imgmorph open 9x9, grey 2 MP",
         "imgrectify, 0.3 MP",
         "imgregions, 700 discs, 2 MP",
         "imgresize to 0.37, 2 MP",
+        "imgseg grow, 2 MP",
         "imgseg superpixel, 0.3 MP",
         "imgseg watershed, 0.3 MP",
         "imgstat, 2 MP",
@@ -41,30 +43,31 @@ REASONS: dict[str, str] = {
         "We refine each corner by its symmetry, for a third of the peer's error.",
     "camcalib 6 views of 0.3 MP, then more":
         "We refine each corner by its symmetry, for a fifth of the peer's error.",
-    "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and a scattered read.",
+    "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and two scattered reads.",
     "glrender, 3 frames of 0.3 MP, 50,000 triangles": MESA,
     "imgshader sharpening, 12 frames": MESA,
     "imgcalc difference, 12 frames":
-        "The peer costs little more than a copy, and our formulas go through floats.",
-    "imgconvert from JPEG, 2 MP": "Both sides wait for libjpeg-turbo, which uses one thread.",
-    "imgconvert from PNG, 0.3 MP": "Both sides wait for zlib, which uses one thread.",
+        "Both sides cost about what a copy does: three quarters of our time is the kernel's.",
+    "imgconvert from JPEG, 2 MP":
+        "Both sides wait for libjpeg-turbo, which uses one thread; only the writing overlaps it.",
+    "imgconvert from PNG, 0.3 MP":
+        "Both sides wait for zlib, which uses one thread; only the writing overlaps it.",
     "imgdefocus, 5 frames of 0.3 MP":
         "We compare each pair of frames at every scale; the peer picks the sharpest.",
-    "imgderiv Gabor, grey 2 MP": "At the goal's edge: two complex passes over floats.",
+    "imgderiv Gabor, grey 2 MP": "At the goal's edge: six passes of 31 taps over floats.",
     "imginpaint tv, text on 0.3 MP":
-        "Lagged diffusivity needs many rounds, where the peer marches inwards once. SOR in place "
-        "of multigrid is no faster; `--tolerance 0.15` halves the time.",
+        "Lagged diffusivity sweeps the holes dozens of times, where the peer marches inwards once.",
     "imgmatch and keyfit, 0.3 MP":
         "Points grow with the pixels, and the search among clusters with their power 1.5.",
-    "imgmorph fill, 2 MP": "Reading and writing the bytes is most of either side's time.",
     "imgmvs, 3 views of 0.08 MP":
         "We fit slanted patches, check the maps and fuse them, and miss far fewer pixels.",
-    "imgquant Floyd-Steinberg, grey 2 MP": "Each pixel waits for the error of the one before.",
+    "imgquant Floyd-Steinberg, grey 2 MP":
+        "Each pixel waits for the error of the one before, and as rows run left and right in "
+        "turn, none can start before the last has ended.",
     "imgseg cut-out, 0.015 MP": "The rounds of cuts cost nearly as much on a tiny picture.",
-    "imgseg grow, 2 MP": "Reading and writing the bytes is most of either side's time.",
     "imgseg threshold, uneven light, 2 MP":
-        "We fit the backdrop, choose the threshold and remove specks, which is serial; the peer is "
-        "given its window and offset.",
+        "We fit the backdrop and choose the threshold, which is half of the time on the small "
+        "input, and join runs to remove specks. The peer is given its window and offset.",
     "imgsfs photometric, 6 lights, 0.06 MP":
         "We reweight for shadows and integrate inside the mask; the peer does neither.",
     "imgsft, 0.3 MP":
@@ -80,11 +83,13 @@ REASONS: dict[str, str] = {
         "Small photos get SIFT points at twice their size, where the peer uses ORB.",
     "imgstitch 8 photos of 0.06 MP, then more":
         "Each photo is matched in full with up to six others, and among eight it has fewer.",
-    "imgtile contact sheet, 12 frames": "We shrink in linear light, and the peer does not.",
+    "imgtile contact sheet, 12 frames":
+        "We shrink in linear light, which takes a look-up for each sample; the peer does not.",
     "keyfit essential, 1,500 matches, 65% wrong":
         "We draw twice the samples, lest the best be missed, and solve each in scalar doubles.",
     "keyfit fundamental, 1,500 matches, 65% wrong":
-        "Half of the time is 12,000 minimal problems in scalar doubles.",
+        "Half of the time on the small input is 12,000 minimal problems in scalar doubles. On the "
+        "large one, scoring and refining on all the matches add as much again.",
     "objcompare, 50,000 triangles and 30,000 samples":
         "A point's search meets more triangles as they shrink beside the gap between the meshes.",
     "objxform weld, orient and subdivide, 50,000 triangles":
