@@ -64,6 +64,17 @@ int64_t *component_areas(const struct runs *runs, struct components components)
     return areas;
 }
 
+void keep_components(struct runs *runs, struct components components, const bool *stays)
+{
+    size_t kept = 0, i = 0;
+    for (int y = 0; y < runs->height; runs->start[++y] = kept)
+        for (; i < runs->start[y + 1]; i++) {
+            runs->items[kept] = runs->items[i];
+            kept += stays[components.of_run[i]];
+        }
+    runs->count = kept;
+}
+
 /* Calls `visit` with the indices of each two runs that share some sides of pixels, and how many. */
 ALWAYS_INLINE void each_contact(const struct runs *runs, void (*visit)(void *, size_t, size_t, int),
                                 void *context)
@@ -110,13 +121,7 @@ static struct runs fill_mask(const struct runs *mask)
             if (y == 0 || y == gaps.height - 1 || gaps.items[i].begin == 0 ||
                 gaps.items[i].end == gaps.width)
                 is_open[pieces.of_run[i]] = true;
-    size_t kept = 0, i = 0;
-    for (int y = 0; y < gaps.height; gaps.start[++y] = kept)
-        for (; i < gaps.start[y + 1]; i++) {
-            gaps.items[kept] = gaps.items[i];
-            kept += is_open[pieces.of_run[i]];
-        }
-    gaps.count = kept;
+    keep_components(&gaps, pieces, is_open);
     return runs_inverted(&gaps);
 }
 

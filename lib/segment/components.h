@@ -14,6 +14,9 @@ struct components find_components(const struct runs *runs, bool diagonal);
 /* Pixels in each component, by its number. */
 int64_t *component_areas(const struct runs *runs, struct components components);
 
+/* Drops the runs of the other components, in place. `stays` is by component. */
+void keep_components(struct runs *runs, struct components components, const bool *stays);
+
 /* Gives a label to the background that it alone encloses. */
 struct runs fill_enclosed(const struct runs *runs);
 

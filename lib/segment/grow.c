@@ -38,10 +38,8 @@ static struct source *grow_alone(const struct feature_image *image, const struct
                  k < alike.start[y + 1] && alike.items[k].begin < seeds->items[i].end; k++)
                 seeded[pieces.of_run[k]] = true;
         }
-    for (size_t i = 0; i < alike.count; i++)
-        pieces.of_run[i] = seeded[pieces.of_run[i]];
-    struct runs region = runs_relabelled(&alike, pieces.of_run);
-    return runs_image(&region, KIND_MASK);
+    keep_components(&alike, pieces, seeded);
+    return runs_image(&alike, KIND_MASK);
 }
 
 struct claim {

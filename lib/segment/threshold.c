@@ -88,74 +88,80 @@ static struct source *by_level(const struct segment_job *job)
     return classified(classes, !job->classes);
 }
 
-/* The geometric mean over the objects' pixels, which specks hardly move. */
-static double usual_area(const struct runs *runs, struct components pieces, const int64_t *areas)
+/* The objects of a mask, or the gaps between them. */
+struct parts {
+    struct runs runs;
+    bool are_objects;
+    struct components pieces;
+    int64_t *areas; /* 0 for a piece that was dropped */
+};
+
+static struct parts parts_of(struct runs runs, bool are_objects)
 {
-    bool *counted = frame_alloc(pieces.count + 1);
+    struct components pieces = find_components(&runs, are_objects);
+    return (struct parts){ runs, are_objects, pieces, component_areas(&runs, pieces) };
+}
+
+/* The geometric mean over the objects' pixels, which specks hardly move. */
+static double usual_area(const struct parts *objects)
+{
     double sum = 0, pixels = 0;
-    for (size_t i = 0; i < runs->count; i++) {
-        int32_t piece = pieces.of_run[i];
-        if (runs->items[i].label && !counted[piece]) {
-            sum += (double)areas[piece] * log((double)areas[piece]);
-            pixels += (double)areas[piece];
-        }
-        counted[piece] = true;
+    for (int32_t piece = 1; piece <= objects->pieces.count; piece++) {
+        double area = (double)objects->areas[piece];
+        sum += area ? area * log(area) : 0;
+        pixels += area;
     }
     return pixels ? exp(sum / pixels) : 0;
 }
 
-/* A mask, with or without its background, in pieces. */
-struct parted_mask {
-    struct runs all;
-    struct components pieces;
-    const int64_t *areas;
-};
-
-static struct parted_mask parted(struct runs all)
+/* Drops the pieces that are tiny beside the usual object, or small and barely past the threshold
+ * or of the rare tone, as shadows are. Fine detail of full contrast stays. Returns whether any
+ * went. */
+static bool tidy(struct parts *parts, double usual, const struct backdrop *backdrop,
+                 double min_area)
 {
-    struct parted_mask parts = { .all = all };
-    parts.pieces = find_components(&parts.all, true);
-    parts.areas = component_areas(&parts.all, parts.pieces);
-    return parts;
-}
-
-/* Flips the pieces of one label that are tiny beside the usual object, or small and barely past
- * the threshold or of the rare tone, as shadows are. Fine detail of full contrast stays. */
-static void tidy(struct runs *mask, const struct parted_mask *parts,
-                 const struct backdrop *backdrop, int32_t label, double min_area)
-{
-    struct runs all = parts->all;
-    struct components pieces = parts->pieces;
-    const int64_t *areas = parts->areas;
-    double usual = usual_area(&all, pieces, areas), pixels = (double)all.width * all.height;
+    struct runs *runs = &parts->runs;
+    const int32_t *piece_of = parts->pieces.of_run;
+    bool objects = parts->are_objects, changed = false;
+    double pixels = (double)runs->width * runs->height;
     double tiny = isnan(min_area) ? fmin(usual / 100, 5 + pixels / 4e4) : min_area;
     double small = isnan(min_area) ? fmin(usual / 10, 16 + pixels / 500) : 0;
     /* A larger hole is filled only if it is at least half way to the threshold. */
-    double large = label || small == 0 ? small : usual / 3;
-    float clear = label ? (backdrop->threshold + backdrop->object_score) / 2
-                        : backdrop->threshold / 8 + backdrop->noise;
+    double large = objects || small == 0 ? small : usual / 3;
+    float clear = objects ? (backdrop->threshold + backdrop->object_score) / 2
+                          : backdrop->threshold / 8 + backdrop->noise;
     struct backdrop one_sided = *backdrop;
-    one_sided.tone = label ? backdrop->usual_tone : backdrop->tone;
-    int64_t *above = frame_alloc((pieces.count + 1) * sizeof *above);
-    for (int y = 0; y < all.height; y++)
-        for (size_t i = all.start[y]; i < all.start[y + 1]; i++) {
-            struct run run = all.items[i];
-            double area = (double)areas[pieces.of_run[i]];
-            if (run.label == label && area >= tiny && area < large)
-                above[pieces.of_run[i]] += backdrop_count_above(
-                    &one_sided, run, y, area < small ? clear : backdrop->threshold / 2);
+    one_sided.tone = objects ? backdrop->usual_tone : backdrop->tone;
+    int64_t *above = frame_alloc((parts->pieces.count + 1) * sizeof *above);
+    for (int y = 0; y < runs->height; y++)
+        for (size_t i = runs->start[y]; i < runs->start[y + 1]; i++) {
+            double area = (double)parts->areas[piece_of[i]];
+            if (area >= tiny && area < large)
+                above[piece_of[i]] += backdrop_count_above(
+                    &one_sided, runs->items[i], y, area < small ? clear : backdrop->threshold / 2);
         }
-    int32_t *labels = frame_buffer(all.count * sizeof *labels);
-    bool changed = false;
-    for (size_t i = 0; i < all.count; i++) {
-        int32_t piece = pieces.of_run[i];
-        bool faint = (double)areas[piece] < large && (5 * above[piece] < 2 * areas[piece]) == label;
-        bool flips = all.items[i].label == label && ((double)areas[piece] < tiny || faint);
-        labels[i] = all.items[i].label ^ flips;
-        changed |= flips;
+    bool *stays = frame_alloc(parts->pieces.count + 1);
+    for (int32_t piece = 1; piece <= parts->pieces.count; piece++) {
+        int64_t area = parts->areas[piece];
+        bool faint = (double)area < large && (5 * above[piece] < 2 * area) == objects;
+        stays[piece] = (double)area >= tiny && !faint;
+        parts->areas[piece] *= stays[piece];
+        changed |= !stays[piece];
     }
     if (changed)
-        *mask = runs_relabelled(&all, labels);
+        keep_components(runs, parts->pieces, stays);
+    return changed;
+}
+
+static struct runs tidied(struct runs mask, const struct backdrop *backdrop, double min_area)
+{
+    struct parts objects = parts_of(mask, true);
+    tidy(&objects, usual_area(&objects), backdrop, min_area);
+    if (!objects.runs.count)
+        return objects.runs;
+    struct parts gaps = parts_of(runs_inverted(&objects.runs), false);
+    return tidy(&gaps, usual_area(&objects), backdrop, min_area) ? runs_inverted(&gaps.runs)
+                                                                 : objects.runs;
 }
 
 struct tone_tally {
@@ -221,10 +227,7 @@ static struct source *standing_out(struct segment_job *job)
     struct runs tones = runs_of(backdrop_mask(&backdrop, false), NULL, NULL);
     struct runs mask =
         backdrop.has_faint ? with_faint_objects(&tones, &backdrop) : runs_as_mask(&tones);
-    for (int32_t label = 1; label >= 0 && mask.count; label--) {
-        struct parted_mask parts = parted(label ? mask : runs_with_background(&mask));
-        tidy(&mask, &parts, &backdrop, label, job->min_area);
-    }
+    mask = tidied(mask, &backdrop, job->min_area);
     return runs_image(&mask, KIND_MASK);
 }
 
