@@ -135,6 +135,14 @@ squares() {
     assert_refuses 3 '1 cameras in common' camconvert --compare truth.json one.json
 }
 
+@test "many cameras pair by name, also with a COLMAP model, which is sorted once it is read" {
+    campath --orbit 40 | awk '{ sub(/^\{/, "{\"name\":\"" 99 - NR ".png\","); print }' >ring.json
+    camconvert --to colmap ring.json -o model
+    camconvert --compare model --fit none ring.json >errors.tsv
+    assert_equal "$(tail -1 errors.tsv | cut -f 1)" 40
+    assert_near "$(column position_max <errors.tsv)" 0 1e-6
+}
+
 @test "refusals" {
     echo 'a.png 1 2 3' 4 5 >odd.txt
     assert_refuses 1 'odd.txt: not a camera file' camconvert odd.txt

@@ -27,10 +27,15 @@ char *folder_of(const char *path)
     return path ? xstrndup(path, (size_t)(last_name(path) - path)) : xstrndup("", 0);
 }
 
+const char *stem_end(const char *path)
+{
+    const char *dot = strrchr(last_name(path), '.');
+    return dot ? dot : strchr(path, 0);
+}
+
 const char *path_suffix(const char *path)
 {
-    const char *dot = path ? strrchr(last_name(path), '.') : NULL;
-    return dot ? dot + 1 : "";
+    return path && *stem_end(path) ? stem_end(path) + 1 : "";
 }
 
 bool same_file(const char *a, const char *b)

@@ -16,6 +16,9 @@ char *folder_of(const char *path);
 /* What follows the last dot of the last name, or "" if there is none. `path` may be NULL. */
 const char *path_suffix(const char *path);
 
+/* That dot, or else the end of the path. */
+const char *stem_end(const char *path);
+
 /* Whether both exist and are one file or folder. */
 bool same_file(const char *a, const char *b);
 

@@ -200,6 +200,7 @@ static void read_images(struct camera_set *set, const char *folder, bool binary)
     if (set->times.count > first) /* COLMAP's own order means nothing */
         qsort(set->cameras.list.items + first, set->times.count - first, sizeof(struct camera),
               compare_names);
+    camera_list_reindex(&set->cameras);
 }
 
 static void read_points(struct camera_set *set, const char *folder, bool binary)

@@ -110,7 +110,7 @@ void camera_set_add(struct camera_set *set, struct camera camera, double time, c
         fail_at(file, line, "%s", fault);
     camera_find_size(set, &camera);
     camera.name = camera.name ? locate_image(set, camera.name) : NULL;
-    *LIST_ADD(set->cameras.list) = camera;
+    camera_list_add(&set->cameras, camera);
     *LIST_ADD(set->times) = time;
 }
 

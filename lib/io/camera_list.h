@@ -7,7 +7,16 @@
 struct camera_list {
     LIST(struct camera) list; /* it owns their names */
     const char *path;         /* for messages */
+    /* Hash chains. Camera i is entry 2i by its frame and 2i + 1 by its name's stem; -1 ends one. */
+    int *first_entries, *next_entries;
+    size_t slots;
 };
+
+/* Takes over the name. */
+void camera_list_add(struct camera_list *cameras, struct camera camera);
+
+/* Needed after a change to names, frames or their order. */
+void camera_list_reindex(struct camera_list *cameras);
 
 /* For vision: parallel projections are refused. */
 struct camera_list camera_list_read(const char *path);

@@ -38,9 +38,11 @@ void fuzz_target(const char *bytes, size_t size)
                     is_model ? make_model(bytes, size) : fuzz_file_or_pipe("input", bytes, size),
                     CAMERAS_UNKNOWN);
     for (size_t i = 0; i < set.times.count; i++) {
-        check_camera(&set.cameras.list.items[i]);
+        const struct camera *camera = &set.cameras.list.items[i];
+        check_camera(camera);
         camera_time(&set, i);
-        camera_list_find(&set.cameras, set.cameras.list.items[i].name, (long)i);
+        long frame = camera->frame < 0 ? (long)i : camera->frame;
+        REQUIRE(camera_list_find(&set.cameras, camera->name, frame) >= 0);
     }
     for (size_t i = 0; set.points && i < 3 * set.points->vertex_count; i++)
         REQUIRE(isfinite(set.points->positions[i / 3][i % 3]));
