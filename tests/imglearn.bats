@@ -133,6 +133,12 @@ make_folders() {
     done
 }
 
+@test "a per-pixel network keeps a mean that is stated for some channels only" {
+    printf '%s\n' 'input mean=0,0.25,0.5' 'conv outputs=3 size=1' >stated.net
+    imglearn -q unseen.ppm --masks truth.pgm -a stated.net --epochs 1 --size 12x10 -o m
+    assert grep -aq 'mean=0,0.25,0.5' m
+}
+
 @test "label maps come as files, a folder or a stream, before or after the pictures" {
     mkdir maps pictures
     imgconvert maps.pgm -o maps/%d.png

@@ -6,6 +6,7 @@
 #include "learn/augment.h"
 #include "learn/examples.h"
 #include "learn/picture_features.h"
+#include "learn/picture_input.h"
 #include "learn/trainer.h"
 #include "net/picture.h"
 
@@ -51,9 +52,8 @@ static void choose_mean_and_std(struct net *net, const struct classroom *room, i
 {
     enum { ENOUGH = 256 };
     int channels = room->shape.channels;
-    for (int c = 0; c < channels; c++)
-        if (net->mean[c] != 0 || net->std[c] != 1)
-            return;
+    if (states_mean_or_std(net))
+        return;
     double sums[NET_MAX_COLORS] = { 0 }, squares[NET_MAX_COLORS] = { 0 }, pixels = 0;
     for (int i = 0; i < MIN(count, ENOUGH); i++) {
         network_input(input, net, &room->examples.pictures[room->order[i]], false);

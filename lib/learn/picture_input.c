@@ -4,6 +4,7 @@
 #include "color/convert.h"
 #include "filter/resize.h"
 #include "image/samples.h"
+#include "net/net.h"
 
 #include <math.h>
 
@@ -78,4 +79,12 @@ void picture_levels(float *levels, const struct image *picture, struct input_sha
     frame_take_over(outer);
     load_picture(levels, &fitted, shape.channels);
     image_free(&fitted);
+}
+
+bool states_mean_or_std(const struct net *net)
+{
+    for (int c = 0; c < net->layers[0].channels; c++)
+        if (net->mean[c] != 0 || net->std[c] != 1)
+            return true;
+    return false;
 }

@@ -4,6 +4,7 @@
 #include "image/samples.h"
 #include "learn/architectures.h"
 #include "learn/augment.h"
+#include "learn/picture_input.h"
 #include "learn/pixel_classifier.h"
 #include "learn/trainer.h"
 #include "net/picture.h"
@@ -163,7 +164,7 @@ static uint64_t fit_pictures(struct windows *job, struct net *net)
         buffer_free(levels);
     }
     double mean = sum / count, deviation = sqrt(fmax(square / count - mean * mean, 0));
-    bool stated = net->mean[0] != 0 || net->std[0] != 1;
+    bool stated = states_mean_or_std(net);
     for (int c = 0; c < job->shape.channels && !stated && deviation > 1e-6 * fabs(mean); c++) {
         net->mean[c] = (float)mean;
         net->std[c] = (float)deviation;

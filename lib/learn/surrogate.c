@@ -9,6 +9,7 @@
 #include "learn/architectures.h"
 #include "learn/augment.h"
 #include "learn/examples.h"
+#include "learn/picture_input.h"
 #include "learn/trainer.h"
 #include "math/shuffle.h"
 
@@ -187,7 +188,7 @@ static struct net *read_examples_and_net(struct nursery *nursery,
     free(architecture.text);
     const struct net_layer *input = &net->layers[0];
     if (input->width != input->height || input->width < 4 || input->width > MAX_PATCH_SIDE ||
-        input->channels != 1 || net->mean[0] != 0 || net->std[0] != 1 || net->crop)
+        input->channels != 1 || states_mean_or_std(net) || net->crop)
         fail_usage("a patch is a grey square of 4 to %d pixels a side, with no mean, std or crop",
                    MAX_PATCH_SIDE);
     nursery->examples = examples_read(options, PICTURE_SIDE, false);
