@@ -6,15 +6,17 @@ FUZZ_CC ?= clang
 FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The files under lib/ that are instrumented for each target. The rest come from the usual libcore.
-FUZZED = base/memory base/text base/utf8 io/input io/foreign
+FUZZED = base/memory base/path base/text base/utf8 io/input io/foreign
 FUZZED_images = stream/image_stream image/image image/orient \
 	$(addprefix io/,netpbm raster pfm flo npy png jpeg radiance)
 FUZZED_meshes = $(addprefix io/,mesh_file mesh_kinds mesh_records mesh_text mesh_companions obj \
 	mtl ply stl references) $(addprefix geometry/,mesh mesh_builder material polygon normals)
 FUZZED_formulas = math/formula math/formula_parse $(ISAS:%=math/formula.%) trace/path_expression
 FUZZED_tables = $(addprefix io/,table_reader table_groups json transform_json light_table \
-	spectrum_table box_set box_coco box_voc user_text number_lines bezier_file mesh_text) filter/weights draw/table_marks stream/row_index \
-	learn/labels feature/feature_set feature/panorama recon/known_views color/names
+	spectrum_table box_set box_coco box_voc user_text number_lines bezier_file mesh_text \
+	label_lines) filter/weights filter/weights_read draw/table_marks \
+	stream/row_index stream/picture_names learn/labels \
+	feature/feature_set feature/panorama recon/known_views color/names
 FUZZED_scenes = $(addprefix scene/,load fields track camera_rig scene shot light material layer \
 	environment pipeline_state read_inline_mesh read_layers read_lights read_materials \
 	read_objects read_shapes) io/json io/references color/names
