@@ -100,6 +100,13 @@ float_image() {
         print pack "f<*", @v[$_ * $w .. ($_ + 1) * $w - 1] for reverse 0 .. $h - 1' -- "$@"
 }
 
+# draw_float WIDTH HEIGHT EXPRESSION: a grey PFM from an awk expression in x and y.
+draw_float() {
+    # shellcheck disable=SC2046
+    float_image "$1" "$2" $(awk "BEGIN { OFMT = \"%.9g\"
+        for (y = 0; y < $2; y++) for (x = 0; x < $1; x++) print ($3) }")
+}
+
 # flow_image WIDTH HEIGHT U V U V...: a .flo file.
 flow_image() {
     perl -e 'print pack "a4 l<2 f<*", "PIEH", @ARGV' -- "$@"

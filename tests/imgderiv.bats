@@ -1,13 +1,6 @@
 #!/usr/bin/env bats
 load helpers
 
-# field WIDTH HEIGHT EXPRESSION: a PFM from an awk expression in x and y.
-field() {
-    # shellcheck disable=SC2046
-    float_image "$1" "$2" $(awk "BEGIN { OFMT = \"%.9g\"
-        for (y = 0; y < $2; y++) for (x = 0; x < $1; x++) print ($3) }")
-}
-
 # middle COUNT: the middle one of the last COUNT floats on standard input.
 middle() {
     floats "$1" | cut -d ' ' -f $(($1 / 2 + 1))
@@ -34,7 +27,7 @@ middle() {
 }
 
 @test "higher derivatives of a polynomial" {
-    field 25 25 '((x - 12) ^ 3 * (y - 12) + 5 * (x - 12) ^ 2 - (y - 12) ^ 2) / 100' >in.pfm
+    draw_float 25 25 '((x - 12) ^ 3 * (y - 12) + 5 * (x - 12) ^ 2 - (y - 12) ^ 2) / 100' >in.pfm
     for sigma in 0 0.5 2; do
         assert_near "$(imgderiv --order 3,1 -s $sigma in.pfm -f pfm | middle 625)" 0.06 1e-5
         assert_near "$(imgderiv --op laplace -s $sigma in.pfm -f pfm | middle 625)" 0.08 1e-5
@@ -42,7 +35,7 @@ middle() {
 }
 
 @test "a wide Gaussian damps a wave by the known factor" {
-    field 601 1 'sin((x - 300) / 20) + cos((x - 300) / 20)' >in.pfm
+    draw_float 601 1 'sin((x - 300) / 20) + cos((x - 300) / 20)' >in.pfm
     # exp(-1/2) / 20^n, with the signs of the wave's derivatives
     assert_near "$(imgderiv --op dx -s 20 in.pfm -f pfm | middle 601)" 0.0303265 3e-6
     assert_near "$(imgderiv --op dxx -s 20 in.pfm -f pfm | middle 601)" -0.00151633 2e-7
@@ -66,7 +59,7 @@ middle() {
 }
 
 @test "a Gabor filter measures its own wave, and no other" {
-    field 41 41 '7 + 0.25 * cos(6.2831853 / 8 * ((x - 20) * 0.8660254 - (y - 20) * 0.5) + 1)' >in.pfm
+    draw_float 41 41 '7 + 0.25 * cos(6.2831853 / 8 * ((x - 20) * 0.8660254 - (y - 20) * 0.5) + 1)' >in.pfm
     gabor() { imgderiv --op gabor "$@" in.pfm -f pfm | middle 1681; }
     assert_near "$(gabor --angle 30)" 0.25 0.002
     assert_near "$(gabor --angle 30 --aspect 2)" 0.25 0.002

@@ -1,12 +1,6 @@
 #!/usr/bin/env bats
 load helpers
 
-# field WIDTH HEIGHT EXPRESSION: a grey PFM from a Perl expression in $x and $y.
-field() {
-    perl -e '($w, $h) = @ARGV; $f = eval "sub { $ARGV[2] }"; print "Pf\n$w $h\n-1.0\n";
-        for $y (reverse 0 .. $h - 1) { for $x (0 .. $w - 1) { print pack "f<", &$f } }' -- "$@"
-}
-
 # value_at X Y: of the grey float image on standard input.
 value_at() {
     imgcrop --region "1x1+$1+$2" | floats 1
@@ -32,8 +26,8 @@ steady_flow() {
 
 # shellcheck disable=SC2016 # Perl's variables
 @test "a ramp shows where each pixel came from" {
-    field 201 101 '$x' >x.pfm
-    field 201 101 '$y' >y.pfm
+    draw_float 201 101 x >x.pfm
+    draw_float 201 101 y >y.pfm
     # 20 right of the centre shows what lay 30 degrees clockwise of that.
     assert_near "$(imgwarp --rotate 30 x.pfm | value_at 120 50)" 117.32 0.011
     assert_near "$(imgwarp --rotate 30 y.pfm | value_at 120 50)" 60 0.001

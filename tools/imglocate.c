@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "draw/canvas.h"
 #include "draw/false_color.h"
@@ -41,8 +42,8 @@ static size_t total_found;
 /* Each frame of the file is a view of the one object. */
 static void add_file(const char *path, const char *label)
 {
-    const char *name = basename(path), *dot = strrchr(name, '.');
-    char *stem = xstrndup(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+    const char *name = last_name(path), *end = stem_end(name);
+    char *stem = xstrndup(name, end > name ? (size_t)(end - name) : strlen(name));
     struct image_stream stream = stream_begin(&path, 1);
     for (struct source *picture; (picture = stream_next(&stream)); frame_end())
         known_objects_add(&objects, picture,

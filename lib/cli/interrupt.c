@@ -1,6 +1,7 @@
 #include "cli/interrupt.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/utf8.h"
 
@@ -13,10 +14,10 @@ static char *unused_name(const struct sink *meant, enum format format)
     struct stat about;
     if (!path || !strcmp(path, "-") || (stat(path, &about) == 0 && !S_ISREG(about.st_mode)))
         path = program_name;
-    const char *dot = strrchr(path, '.');
-    size_t stem =
-        dot && format_by_suffix(path) != FORMAT_DEFAULT ? (size_t)(dot - path) : strlen(path);
-    const char *suffix = path[stem] ? dot + 1 : format_names[format];
+    size_t stem = *stem_end(path) && format_by_suffix(path) != FORMAT_DEFAULT
+                      ? (size_t)(stem_end(path) - path)
+                      : strlen(path);
+    const char *suffix = path[stem] ? path_suffix(path) : format_names[format];
 
     for (int copy = 1;; copy++) {
         char *name = copy == 1 ? xprintf("%.*s.partial.%s", (int)stem, path, suffix)

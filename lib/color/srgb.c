@@ -40,7 +40,8 @@ void srgb_load_light(float *light, const void *in, size_t pixels, const struct i
             light[i] = sample_at(in, i, info->type) * scale;
 }
 
-void srgb_store_light(void *out, float *light, size_t pixels, const struct image_info *info)
+void encode_colors(float *light, size_t pixels, const struct image_info *info,
+                   void (*other)(float *values, size_t count, float power), float power)
 {
     enum { BATCH = 256 }; /* pixels; a multiple of every vector, so the curve stays inside it */
     size_t step = info->channels;
@@ -49,9 +50,17 @@ void srgb_store_light(void *out, float *light, size_t pixels, const struct image
         float *batch = light + first * step, alpha[BATCH];
         for (size_t i = 0; i < alphas; i++)
             alpha[i] = batch[i * step + step - 1];
-        ISA_PICK(srgb_encode_run)(batch, count * step);
+        if (other)
+            other(batch, count * step, power);
+        else
+            ISA_PICK(srgb_encode_run)(batch, count * step);
         for (size_t i = 0; i < alphas; i++)
             batch[i * step + step - 1] = alpha[i];
     }
-    store_levels(out, light, pixels * step, info);
+}
+
+void srgb_store_light(void *out, float *light, size_t pixels, const struct image_info *info)
+{
+    encode_colors(light, pixels, info, NULL, 0);
+    store_levels(out, light, pixels * info->channels, info);
 }

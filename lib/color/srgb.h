@@ -15,6 +15,10 @@ float srgb_encode(float light);
 /* The light for each sample from 0 to maxval, in memory that lasts for the frame. */
 const float *srgb_light_table(int maxval);
 
+/* Encodes pixels in place, all but their alpha. `other`, unless NULL, replaces the sRGB curve. */
+void encode_colors(float *light, size_t pixels, const struct image_info *info,
+                   void (*other)(float *values, size_t count, float power), float power);
+
 /* Stored pixels as float light, by such a table, and back; alpha gets no curve.
  * srgb_store_light spoils `light`, which must be followed by room for a vector. */
 void srgb_load_light(float *light, const void *in, size_t pixels, const struct image_info *info,

@@ -1,6 +1,6 @@
 #include "feature/descriptor_means.h"
 
-static void move_centers(const struct packed_descriptors *centers, struct selection samples,
+static void move_centers(const struct packed_descriptors *centers, struct descriptor_subset samples,
                          const struct nearest *homes)
 {
     size_t length = 2 * (size_t)centers->pairs;
@@ -27,7 +27,7 @@ static void move_centers(const struct packed_descriptors *centers, struct select
     free(sizes);
 }
 
-struct packed_descriptors descriptor_means(struct selection samples, int count, int rounds)
+struct packed_descriptors descriptor_means(struct descriptor_subset samples, int count, int rounds)
 {
     size_t length = 2 * (size_t)samples.from->pairs;
     struct packed_descriptors centers = { xmalloc(count * length * sizeof(int16_t)),

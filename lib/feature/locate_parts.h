@@ -66,12 +66,3 @@ struct resemblance {
 /* `scene` is loaded grey floats. */
 struct resemblance compare_with_scene(const struct known_object *object, struct source *scene,
                                       const double matrix[3][3]);
-
-/* The map that resizing by these factors makes: outer edges stay together. */
-static inline void scaling_matrix(double matrix[3][3], double across, double down)
-{
-    memcpy(
-        matrix,
-        (double[3][3]){ { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } },
-        sizeof(double[3][3]));
-}

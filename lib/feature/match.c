@@ -25,8 +25,8 @@ static struct matches pass_ratio_test(const struct packed_descriptors packed[2],
 {
     size_t count = packed[0].count;
     uint32_t *indices = all_indices(count);
-    struct nearest *found =
-        find_nearest((struct selection){ &packed[0], indices, count }, &packed[1], settings->exact);
+    struct nearest *found = find_nearest((struct descriptor_subset){ &packed[0], indices, count },
+                                         &packed[1], settings->exact);
     struct matches matches = { xmalloc(count * sizeof(struct match)), 0 };
     for (uint32_t i = 0; i < count; i++) {
         double nearest = fmax((double)packed[0].half_norms[i] - found[i].score[0], 0);
@@ -49,8 +49,8 @@ static void keep_mutual(struct matches *matches, const struct packed_descriptors
     uint32_t *indices = xmalloc(matches->count * sizeof *indices);
     for (size_t i = 0; i < matches->count; i++)
         indices[i] = matches->items[i].second;
-    struct nearest *back =
-        find_nearest((struct selection){ &packed[1], indices, matches->count }, &packed[0], exact);
+    struct nearest *back = find_nearest(
+        (struct descriptor_subset){ &packed[1], indices, matches->count }, &packed[0], exact);
     size_t kept = 0;
     for (size_t i = 0; i < matches->count; i++)
         if (back[i].index[0] == matches->items[i].first)

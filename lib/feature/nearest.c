@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/threads.h"
 #include "image/samples.h"
+#include "math/buckets.h"
 
 #include <math.h>
 
@@ -143,60 +144,47 @@ static struct nearest *none_nearest(size_t count)
 }
 
 struct full_search {
-    struct selection queries, candidates;
+    struct descriptor_subset queries, candidates;
     struct nearest *results;
 };
 
 static void search_range(void *context, size_t begin, size_t end)
 {
     const struct full_search *job = context;
-    struct selection some = { job->queries.from, job->queries.indices + begin, end - begin };
+    struct descriptor_subset some = { job->queries.from, job->queries.indices + begin,
+                                      end - begin };
     ISA_PICK(nearest_scan)(job->results + begin, some, job->candidates);
 }
 
-static struct nearest *search_in_full(struct selection queries, struct selection candidates)
+static struct nearest *search_in_full(struct descriptor_subset queries,
+                                      struct descriptor_subset candidates)
 {
     struct full_search job = { queries, candidates, none_nearest(queries.count) };
     parallel_ranges(queries.count, GRAIN, search_range, &job);
     return job.results;
 }
 
-/* Places in a selection, grouped by the centre that they are nearest (or second nearest) to. */
-struct cells {
-    uint32_t *places, *starts;
-};
-
-static struct cells group_by_center(const struct nearest *centers, size_t count, int rank,
-                                    size_t spacing, size_t cell_count)
+/* Places in a subset, by the candidate that they are nearest (or second nearest) to. */
+static struct buckets group_by_center(const struct nearest *centers, size_t count, int rank,
+                                      size_t candidates)
 {
-    struct cells cells = { xmalloc(count * sizeof(uint32_t)),
-                           xcalloc(cell_count + 2, sizeof(uint32_t)) };
-    for (size_t i = 0; i < count; i++)
-        cells.starts[centers[i].index[rank] / spacing + 2]++;
-    for (size_t c = 2; c < cell_count + 2; c++)
-        cells.starts[c] += cells.starts[c - 1];
-    for (size_t i = 0; i < count; i++)
-        cells.places[cells.starts[centers[i].index[rank] / spacing + 1]++] = (uint32_t)i;
-    return cells;
-}
-
-static void free_cells(struct cells *cells)
-{
-    free(cells->places);
-    free(cells->starts);
+    return buckets_by_key((const int *)centers->index + rank, sizeof *centers, count,
+                          (int)candidates);
 }
 
 struct cell_search {
     struct full_search all;
-    struct cells queries, candidates;
+    const uint32_t *centers;
+    struct buckets queries, candidates;
 };
 
 static void search_cell(void *context, int cell)
 {
     const struct cell_search *job = context;
-    const uint32_t *places = job->queries.places + job->queries.starts[cell];
-    const uint32_t *starts = job->candidates.starts + cell;
-    size_t count = job->queries.starts[cell + 1] - job->queries.starts[cell];
+    int center = (int)job->centers[cell];
+    const int *places = job->queries.items + job->queries.starts[center];
+    const int *members = job->candidates.items + job->candidates.starts[center];
+    size_t count = (size_t)bucket_size(&job->queries, center);
     uint32_t *indices = xmalloc(count * sizeof *indices);
     struct nearest *results = xmalloc(count * sizeof *results);
     for (size_t i = 0; i < count; i++) {
@@ -204,9 +192,9 @@ static void search_cell(void *context, int cell)
         results[i] = job->all.results[places[i]];
     }
     ISA_PICK(nearest_scan)
-    (results, (struct selection){ job->all.queries.from, indices, count },
-     (struct selection){ job->all.candidates.from, job->candidates.places + starts[0],
-                         starts[1] - starts[0] });
+    (results, (struct descriptor_subset){ job->all.queries.from, indices, count },
+     (struct descriptor_subset){ job->all.candidates.from, (const uint32_t *)members,
+                                 (size_t)bucket_size(&job->candidates, center) });
     for (size_t i = 0; i < count; i++)
         job->all.results[places[i]] = results[i];
     free(indices);
@@ -221,25 +209,25 @@ static void search_codebook(struct full_search all, uint64_t key)
     uint32_t *chosen = xmalloc(cell_count * sizeof *chosen);
     for (uint32_t c = 0; c < cell_count; c++)
         chosen[c] = (uint32_t)(c * spacing + random_bits(key, c) % spacing);
-    struct selection centers = { all.candidates.from, chosen, cell_count };
+    struct descriptor_subset centers = { all.candidates.from, chosen, cell_count };
     struct nearest *homes = search_in_full(all.candidates, centers);
     struct nearest *visits = search_in_full(all.queries, centers);
     struct cell_search job = { .all = all,
-                               .candidates =
-                                   group_by_center(homes, count, 0, spacing, cell_count) };
+                               .centers = chosen,
+                               .candidates = group_by_center(homes, count, 0, count) };
     for (int rank = 0; rank < 2; rank++) {
-        job.queries = group_by_center(visits, all.queries.count, rank, spacing, cell_count);
+        job.queries = group_by_center(visits, all.queries.count, rank, count);
         parallel_for((int)cell_count, search_cell, &job);
-        free_cells(&job.queries);
+        buckets_free(&job.queries);
     }
-    free_cells(&job.candidates);
+    buckets_free(&job.candidates);
     free(chosen);
     free(homes);
     free(visits);
 }
 
-struct nearest *find_nearest(struct selection queries, const struct packed_descriptors *candidates,
-                             bool exact)
+struct nearest *find_nearest(struct descriptor_subset queries,
+                             const struct packed_descriptors *candidates, bool exact)
 {
     uint32_t *indices = all_indices(candidates->count);
     struct full_search all = { queries, { candidates, indices, candidates->count }, NULL };

@@ -33,7 +33,7 @@ static inline struct packed_descriptors packed_first(struct packed_descriptors p
 }
 
 /* Some of the descriptors, by index. */
-struct selection {
+struct descriptor_subset {
     const struct packed_descriptors *from;
     const uint32_t *indices;
     size_t count;
@@ -62,13 +62,14 @@ static inline void nearest_offer(struct nearest *best, int32_t score, uint32_t i
 }
 
 /* Compares every pair, on the calling thread, and improves out[i] for the i-th query. */
-typedef void nearest_fn(struct nearest *out, struct selection queries, struct selection candidates);
+typedef void nearest_fn(struct nearest *out, struct descriptor_subset queries,
+                        struct descriptor_subset candidates);
 ISA_DECLARE(nearest_fn, nearest_scan);
 
 /* One result for each query, which the caller frees. Unless `exact`, sets too large to compare in
  * full are searched in part, which finds nearly all neighbours that stand out. */
-struct nearest *find_nearest(struct selection queries, const struct packed_descriptors *candidates,
-                             bool exact);
+struct nearest *find_nearest(struct descriptor_subset queries,
+                             const struct packed_descriptors *candidates, bool exact);
 
 /* 0, 1, 2, ... in memory that the caller frees. */
 uint32_t *all_indices(size_t count);

@@ -6,7 +6,7 @@
 enum { QUERIES = 4, COLUMNS = 2, PANEL = COLUMNS * LANES, CHUNK_BYTES = 128 << 10 };
 
 /* Each panel is a row of starting scores, then a row for each pair of values. */
-static void fill_panels(int32_t *panels, struct selection chunk)
+static void fill_panels(int32_t *panels, struct descriptor_subset chunk)
 {
     size_t pairs = chunk.from->pairs;
     for (size_t i = 0; i < (size_t)round_up((int)chunk.count, PANEL); i++) {
@@ -18,8 +18,8 @@ static void fill_panels(int32_t *panels, struct selection chunk)
     }
 }
 
-static void offer_lanes(struct nearest *best, const vint scores[COLUMNS], struct selection chunk,
-                        size_t first)
+static void offer_lanes(struct nearest *best, const vint scores[COLUMNS],
+                        struct descriptor_subset chunk, size_t first)
 {
     for (int c = 0; c < COLUMNS; c++)
         for (unsigned bits = vmask_bits(scores[c] >= best->score[1]); bits; bits &= bits - 1) {
@@ -67,8 +67,8 @@ static __attribute__((noinline)) void score_byte_panel(vint scores[QUERIES][COLU
             panel[i % COLUMNS] + vtotal_of_bytes(sums[i / COLUMNS][i % COLUMNS]);
 }
 
-static void scan_chunk(struct nearest *out, struct selection queries, struct selection chunk,
-                       const int32_t *panels)
+static void scan_chunk(struct nearest *out, struct descriptor_subset queries,
+                       struct descriptor_subset chunk, const int32_t *panels)
 {
     size_t pairs = chunk.from->pairs;
     for (size_t first = 0; first < queries.count; first += QUERIES) {
@@ -87,15 +87,15 @@ static void scan_chunk(struct nearest *out, struct selection queries, struct sel
     }
 }
 
-void PER_ISA(nearest_scan)(struct nearest *out, struct selection queries,
-                           struct selection candidates)
+void PER_ISA(nearest_scan)(struct nearest *out, struct descriptor_subset queries,
+                           struct descriptor_subset candidates)
 {
     size_t column_bytes = (candidates.from->pairs + 1) * sizeof(int32_t);
     size_t most = (CHUNK_BYTES / column_bytes / PANEL + 1) * PANEL;
     int32_t *panels = buffer_alloc(most * column_bytes);
     for (size_t first = 0; queries.count && first < candidates.count; first += most) {
-        struct selection chunk = { candidates.from, candidates.indices + first,
-                                   MIN(most, candidates.count - first) };
+        struct descriptor_subset chunk = { candidates.from, candidates.indices + first,
+                                           MIN(most, candidates.count - first) };
         fill_panels(panels, chunk);
         scan_chunk(out, queries, chunk, panels);
     }

@@ -49,9 +49,9 @@ static struct source *lay_out(const struct job *job, const struct placement *pho
                               struct source *picture, struct cell_box box, int cell)
 {
     const struct panorama *panorama = job->panorama;
-    double sx = (double)photo->width / picture->info.width;
-    double sy = (double)photo->height / picture->info.height;
-    double enlarge[3][3] = { { sx, 0, (sx - 1) / 2 }, { 0, sy, (sy - 1) / 2 }, { 0, 0, 1 } };
+    double enlarge[3][3];
+    scaling_matrix(enlarge, (double)photo->width / picture->info.width,
+                   (double)photo->height / picture->info.height);
     double x = (box.x + 0.5) * cell - 0.5, y = (box.y + 0.5) * cell - 0.5, forward[3][3];
     struct warp_options options = { .width = box.width,
                                     .height = box.height,

@@ -21,15 +21,15 @@ struct node {
 static struct buckets cluster(const struct node *node, int branches)
 {
     uint32_t picks[BRANCHES * SAMPLES_FOR_A_BRANCH] = { 0 };
-    struct selection samples = { node->all, picks,
-                                 MIN(node->count, branches * SAMPLES_FOR_A_BRANCH) };
+    struct descriptor_subset samples = { node->all, picks,
+                                         MIN(node->count, branches * SAMPLES_FOR_A_BRANCH) };
     size_t spacing = node->count / MAX(samples.count, 1);
     for (uint32_t i = 0; i < samples.count; i++)
         picks[i] = node->members[(size_t)i * node->count / samples.count +
                                  random_bits(node->key, i) % spacing];
     struct packed_descriptors centers = descriptor_means(samples, branches, ROUNDS);
-    struct nearest *homes =
-        find_nearest((struct selection){ node->all, node->members, node->count }, &centers, true);
+    struct nearest *homes = find_nearest(
+        (struct descriptor_subset){ node->all, node->members, node->count }, &centers, true);
     struct buckets clusters =
         buckets_by_key((const int *)homes->index, sizeof *homes, node->count, branches);
     free(homes);

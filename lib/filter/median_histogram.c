@@ -2,10 +2,11 @@
  * and the median moves from where it was. Floats are first replaced by their ranks in a tile. */
 #include "filter/smooth_bands.h"
 #include "image/samples.h"
+#include "image/tally.h"
 
 #include <math.h>
 
-enum { TILE = 256, GROUP_BITS = 6, GROUP = 1 << GROUP_BITS };
+enum { TILE = 256, GROUP_SHIFT = 6, GROUP = 1 << GROUP_SHIFT };
 
 struct histogram {
     uint16_t *counts; /* by key; a window holds at most 201^2 */
@@ -28,7 +29,7 @@ ALWAYS_INLINE void count_column(struct histogram *histogram, const uint32_t *key
     for (int i = 0; i < length; i++) {
         histogram->counts[keys[i]] += change;
         if (wide)
-            histogram->groups[keys[i] >> GROUP_BITS] += change;
+            histogram->groups[keys[i] >> GROUP_SHIFT] += change;
         histogram->below += keys[i] < histogram->at ? change : 0;
     }
 }
@@ -49,15 +50,7 @@ ALWAYS_INLINE uint32_t key_of_rank(struct histogram *h, int rank, bool wide)
     return h->at;
 }
 
-/* A float's bits, changed so that they sort as unsigned integers. */
-static uint32_t sortable_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> 31 ? ~bits : bits | 1U << 31;
-}
-
-/* Replaces values by their ranks, with a radix sort of (bits, place). */
+/* Replaces values by their ranks, with a radix sort of (key, place). -0 ranks below 0. */
 static void rank_floats(const struct tile *tile, const float *values, uint32_t unknown)
 {
     uint64_t *from = tile->sorted, *to = tile->spare;
@@ -65,7 +58,7 @@ static void rank_floats(const struct tile *tile, const float *values, uint32_t u
     for (uint32_t i = 0; i < (uint32_t)(tile->width * tile->height); i++) {
         tile->keys[i] = unknown;
         if (!isnan(values[i]))
-            from[count++] = (uint64_t)sortable_bits(values[i]) << 32 | i;
+            from[count++] = (uint64_t)(float_key(values[i]) - !!signbit(values[i])) << 32 | i;
     }
     for (int shift = 32; shift < 64; shift += 8) {
         uint32_t start[257] = { 0 };

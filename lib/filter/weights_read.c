@@ -2,6 +2,7 @@
 #include "filter/weights.h"
 
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "image/samples.h"
 #include "io/number_lines.h"
@@ -207,10 +208,10 @@ static struct weights parse_file(const char *file, const char *text)
     int count = 0;
     if (strncmp(text, "sep=", 4) == 0) /* Excel's hint; the rows show the same */
         return parse(file, text, text + strcspn(text, "\r\n"));
-    const char *at = skip_blanks(text), *suffix = strrchr(file, '.');
+    const char *at = skip_blanks(text), *suffix = path_suffix(file);
     for (const char *end; count < 4 && (end = scan_level(at, &header[count])); count++)
         at = skip_blanks(end);
-    bool is_named = suffix && (!strcmp(suffix, ".mat") || !strcmp(suffix, ".con"));
+    bool is_named = !strcmp(suffix, "mat") || !strcmp(suffix, "con");
     if (count < 2 || !is_line_end(*at) || header[0] < 1 || header[1] < 1 || header[2] == 0 ||
         (header[0] == count && !is_named) || !is_table_of(at, header[0], header[1]))
         return parse(file, text, text);

@@ -1,5 +1,6 @@
 /* PASCAL VOC: a file for each picture. Corners count from 1, and the box includes both. */
 #include "base/fail.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "io/box_formats.h"
 #include "io/number_lines.h"
@@ -130,9 +131,7 @@ static void close_element(void *context, const char *name)
 static void add_image(const struct voc *voc)
 {
     const char *path = voc->in->size >= 0 && voc->in->path ? voc->in->path : voc->file_name;
-    const char *suffix = strrchr(path, '.');
-    char *id =
-        xstrndup(path, suffix && !strchr(suffix, '/') ? (size_t)(suffix - path) : strlen(path));
+    char *id = xstrndup(path, (size_t)(stem_end(path) - path));
     struct box_names *images = &voc->set->images;
     if (box_names_find(images, id) >= 0)
         fail_at(voc->in->name, 0, "the annotation is given twice");

@@ -13,7 +13,7 @@ static const char DATA_PREFIX[] = "data:;base64,";
 
 char *companion_stem(const char *mesh_path)
 {
-    char *stem = xstrndup(mesh_path, (size_t)(strrchr(mesh_path, '.') - mesh_path));
+    char *stem = xstrndup(mesh_path, (size_t)(stem_end(mesh_path) - mesh_path));
     for (char *at = (char *)last_name(stem); *at; at++)
         *at = is_space(*at) || strchr("#\\\"", *at) ? '_' : *at; /* what readers split or skip */
     return stem;

@@ -1,6 +1,7 @@
 #include "learn/detector_masks.h"
 
 #include "base/threads.h"
+#include "feature/gray_plane.h"
 #include "image/samples.h"
 #include "segment/segment.h"
 
@@ -45,12 +46,8 @@ struct mask_work mask_work_new(const struct view *view, struct rect box)
 /* Bilinear, where (0, 0) is the plane's top-left corner. */
 static float plane_at(const float *plane, int width, int height, float x, float y)
 {
-    x = CLAMP(x - 0.5F, 0.0F, (float)width - 1), y = CLAMP(y - 0.5F, 0.0F, (float)height - 1);
-    int column = MIN((int)x, width - 2), row = MIN((int)y, height - 2);
-    const float *at = plane + (size_t)row * width + column;
-    x -= (float)column, y -= (float)row;
-    float upper = at[0] + (at[1] - at[0]) * x, lower = at[width] + (at[width + 1] - at[width]) * x;
-    return upper + (lower - upper) * y;
+    return plane_level(&(struct gray_plane){ (float *)plane, width, height, width }, x - 0.5F,
+                       y - 0.5F);
 }
 
 static void map_cues(float *cues, const struct sample_grid *grid, const struct mask_head *head,

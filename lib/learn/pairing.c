@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 /* The part of a file's name that tells it from the others of its list. */
 struct mark {
@@ -14,9 +15,8 @@ static struct mark *marks_of(const char *const *paths, int count)
     struct mark *marks = xcalloc((size_t)count + 1, sizeof *marks);
     int shortest = INT32_MAX;
     for (int i = 0; i < count; i++) {
-        const char *slash = strrchr(paths[i], '/'), *name = slash ? slash + 1 : paths[i];
-        const char *dot = strrchr(name, '.');
-        marks[i] = (struct mark){ name, (int)(dot ? (size_t)(dot - name) : strlen(name)), i };
+        const char *name = last_name(paths[i]);
+        marks[i] = (struct mark){ name, (int)(stem_end(name) - name), i };
         shortest = MIN(shortest, marks[i].length);
     }
     int before = shortest, after = shortest;

@@ -85,7 +85,7 @@ uint8_t *words_learn(const struct image *pictures, int picture_count, struct inp
     struct packed_descriptors samples = pack_bytes(job.samples[0], total, SIFT_LENGTH);
     uint32_t *indices = all_indices(total);
     struct packed_descriptors means =
-        descriptor_means((struct selection){ &samples, indices, total }, count, ROUNDS);
+        descriptor_means((struct descriptor_subset){ &samples, indices, total }, count, ROUNDS);
     uint8_t *words = xmalloc(bytes);
     for (size_t i = 0; i < bytes; i++)
         words[i] = (uint8_t)means.values[i];
@@ -104,7 +104,7 @@ void word_bag(float *out, const struct image *picture, struct input_shape shape,
     struct packed_descriptors packed = pack_bytes(sift->values[0], sift->count, SIFT_LENGTH);
     uint32_t *indices = all_indices(sift->count);
     struct nearest *nearest =
-        find_nearest((struct selection){ &packed, indices, sift->count }, words, true);
+        find_nearest((struct descriptor_subset){ &packed, indices, sift->count }, words, true);
     memset(out, 0, BAG_REGIONS * words->count * sizeof *out);
     for (int i = 0; i < sift->count; i++)
         for (int rank = 0; rank < 2 && nearest[i].index[rank] != NO_NEIGHBOR; rank++) {

@@ -83,3 +83,12 @@ static inline void rotation_by_angles(double out[3][3], const double degrees[3])
     }
     chain3x3(out, turns[2], turns[1], turns[0]);
 }
+
+/* The map that resizing by these factors makes: outer edges stay together. */
+static inline void scaling_matrix(double matrix[3][3], double across, double down)
+{
+    memcpy(
+        matrix,
+        (double[3][3]){ { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } },
+        sizeof(double[3][3]));
+}

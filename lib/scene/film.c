@@ -57,25 +57,6 @@ void film_sample_places(const struct film *film, int x, int y, float (*places)[2
     }
 }
 
-static void encode(const struct film *film, float *light, size_t count,
-                   const struct image_info *info)
-{
-    enum { BATCH = 256 }; /* pixels; a multiple of every vector, so the curve stays inside it */
-    size_t step = info->channels;
-    for (size_t first = 0; first < count; first += BATCH) {
-        size_t pixels = MIN(count - first, (size_t)BATCH), alphas = info->alpha ? pixels : 0;
-        float *batch = light + first * step, alpha[BATCH];
-        for (size_t i = 0; i < alphas; i++)
-            alpha[i] = batch[4 * i + 3];
-        if (film->gamma > 0)
-            ISA_PICK(raise_run)(batch, pixels * step, 1 / film->gamma);
-        else
-            ISA_PICK(srgb_encode_run)(batch, pixels * step);
-        for (size_t i = 0; i < alphas; i++)
-            batch[4 * i + 3] = alpha[i];
-    }
-}
-
 /* Noise of just under one step leaves black, white and every exact level as they are. */
 static void dither(const struct film *film, float *levels, int x, int y, size_t count, int channels)
 {
@@ -101,10 +82,9 @@ void film_develop(const struct film *film, void *out, float *light, int x, int y
         light[i] *= film->exposure;
     if (info.type == SAMPLE_FLOAT) {
         memcpy(out, light, total * sizeof(float));
-    } else if (!film->dither && film->gamma == 0) {
-        srgb_store_light(out, light, count, &info);
     } else {
-        encode(film, light, count, &info);
+        encode_colors(light, count, &info, film->gamma > 0 ? ISA_PICK(raise_run) : NULL,
+                      1 / film->gamma);
         if (film->dither)
             dither(film, light, x, y, count, info.channels);
         store_levels(out, light, total, &info);

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/first_frame.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "stream/picture_names.h"
 
@@ -102,8 +103,8 @@ char *box_picture_path(const struct box_set *set, int image)
 {
     static const char *const folders[] = { "", "../JPEGImages/", "images/", "../images/" };
     const struct box_name *item = &set->images.items[image];
-    const char *near = set->format == BOXES_VOC ? item->id : set->name, *slash = strrchr(near, '/');
-    int length = slash ? (int)(slash - near) + 1 : 0;
+    const char *near = set->format == BOXES_VOC ? item->id : set->name;
+    int length = (int)(last_name(near) - near);
     for (int i = -1; i < COUNT(folders); i++) {
         char *path = xprintf("%.*s%s%s", i < 0 ? 0 : length, near, folders[MAX(i, 0)], item->name);
         struct stat status;

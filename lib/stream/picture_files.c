@@ -38,8 +38,7 @@ static bool is_companion(const char *name)
 {
     static const char *const suffixes[] = { ".txt", ".md",  ".csv", ".tsv",         ".json",
                                             ".xml", ".xmp", ".aae", ".safetensors", NULL };
-    const char *dot = strrchr(name, '.');
-    return dot && name_index(suffixes, dot) >= 0;
+    return name_index(suffixes, stem_end(name)) >= 0;
 }
 
 static const char *folder_name(struct walk *walk, const char *path, size_t length)

@@ -26,15 +26,16 @@ static void take_image(struct reading *reading, int index, struct source *frame)
 /* A relative name is from the current folder, or else from that of the cameras' file. */
 static char *find_picture(const struct camera_list *cameras, int index)
 {
-    const char *name = cameras->list.items[index].name, *slash = strrchr(cameras->path, '/');
+    const char *name = cameras->list.items[index].name;
+    int folder = (int)(last_name(cameras->path) - cameras->path);
     if (!name)
         fail_at(cameras->path, 0, "camera %d names no image; give the images too: %s %s IMAGE...",
                 index + 1, program_name,
                 strcmp(cameras->path, input_name("-")) != 0 ? cameras->path : "-");
     char *here = mend_backslashes(xprintf("%s", name));
-    if (!slash || *name == '/' || access(here, F_OK) == 0)
+    if (!folder || *name == '/' || access(here, F_OK) == 0)
         return here;
-    char *beside = xprintf("%.*s/%s", (int)(slash - cameras->path), cameras->path, name);
+    char *beside = xprintf("%.*s%s", folder, cameras->path, name);
     bool is_beside = access(mend_backslashes(beside), F_OK) == 0;
     free(is_beside ? here : beside);
     return is_beside ? beside : here;
