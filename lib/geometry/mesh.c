@@ -72,10 +72,7 @@ uint32_t *mesh_number_points(const struct mesh *mesh)
 {
     struct point_index index = { 0 };
     uint32_t *number = xcalloc(mesh->vertex_count, sizeof *number);
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        const float *at = mesh->positions[v];
-        number[v] = point_index_add(&index, (double[]){ at[0], at[1], at[2] });
-    }
+    point_index_add_all(&index, (const float(*)[3])mesh->positions, mesh->vertex_count, number);
     point_index_free(&index);
     return number;
 }

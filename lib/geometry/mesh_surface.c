@@ -183,16 +183,21 @@ static void share_attribute(struct attribute *attribute, size_t triangle_count, 
 {
     struct point_index index = { 0 };
     uint32_t *number = xcalloc(attribute->count, sizeof *number); /* plus 1 */
-    for (uint32_t *corner = attribute->corners[0];
-         corner < attribute->corners[0] + 3 * triangle_count; corner++) {
+    float(*used)[3] = xcalloc(attribute->count, sizeof *used);
+    uint32_t *first = attribute->corners[0], *end = first + 3 * triangle_count, count = 0;
+    for (uint32_t *corner = first; corner < end; corner++) {
         if (*corner == NO_INDEX)
             continue;
-        const float *value = attribute->values + *corner * width;
-        if (!number[*corner])
-            number[*corner] = 1 + point_index_add(&index, (double[]){ value[0], value[1],
-                                                                      width > 2 ? value[2] : 0 });
+        if (!number[*corner]) {
+            memcpy(used[count], attribute->values + *corner * width, MIN(width, 3) * sizeof(float));
+            number[*corner] = ++count;
+        }
         *corner = number[*corner] - 1;
     }
+    point_index_add_all(&index, (const float(*)[3])used, count, number);
+    free(used);
+    for (uint32_t *corner = first; corner < end; corner++)
+        *corner = *corner == NO_INDEX ? NO_INDEX : number[*corner];
     attribute->count = index.points.count;
     for (size_t i = 0; i < attribute->count * width; i++)
         attribute->values[i] = (float)index.points.items[i / width].at[i % width];

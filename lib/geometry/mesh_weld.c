@@ -23,6 +23,13 @@ static int64_t cube_of(const struct weld_table *table, double coordinate)
     return (int64_t)floor(CLAMP(coordinate * table->cubes_per_unit + 0.37, -1e18, 1e18));
 }
 
+static size_t home_slot(const struct weld_table *table, size_t vertex)
+{
+    const float *p = table->mesh->positions[vertex];
+    return cube_slot(
+        table, (int64_t[]){ cube_of(table, p[0]), cube_of(table, p[1]), cube_of(table, p[2]) });
+}
+
 static uint32_t find_or_keep(const struct weld_table *table, uint32_t vertex)
 {
     const float *p = table->mesh->positions[vertex];
@@ -32,22 +39,20 @@ static uint32_t find_or_keep(const struct weld_table *table, uint32_t vertex)
         high[i] = cube_of(table, p[i] + table->distance);
     }
     uint32_t first = vertex;
-    for (int corner = 0; corner < 8; corner++) {
-        bool repeats = false;
-        for (int i = 0; i < 3; i++) {
+    int crossed = (low[0] != high[0]) | (low[1] != high[1]) << 1 | (low[2] != high[2]) << 2;
+    for (int corner = 0; corner <= crossed; corner++) {
+        if (corner & ~crossed)
+            continue;
+        for (int i = 0; i < 3; i++)
             cube[i] = corner >> i & 1 ? high[i] : low[i];
-            repeats |= (corner >> i & 1) && low[i] == high[i];
-        }
-        for (size_t at = repeats ? 0 : cube_slot(table, cube); !repeats && table->slots[at];
-             at = (at + 1) & table->mask) {
+        for (size_t at = cube_slot(table, cube); table->slots[at]; at = (at + 1) & table->mask) {
             const float *q = table->mesh->positions[table->slots[at] - 1];
             const double gap[3] = { (double)p[0] - q[0], (double)p[1] - q[1], (double)p[2] - q[2] };
             if (dot3(gap, gap) <= table->distance * table->distance)
                 first = MIN(first, table->slots[at] - 1);
         }
     }
-    size_t at = cube_slot(
-        table, (int64_t[]){ cube_of(table, p[0]), cube_of(table, p[1]), cube_of(table, p[2]) });
+    size_t at = home_slot(table, vertex);
     while (table->slots[at])
         at = (at + 1) & table->mask;
     table->slots[at] = first == vertex ? vertex + 1 : 0;
@@ -61,12 +66,17 @@ static uint32_t *find_twins(const struct mesh *mesh, double distance, const bool
         count += !candidates || candidates[v];
     while (capacity < 2 * count)
         capacity *= 2;
-    double cube = fmax(fmax(3 * distance, 1e-7 * mesh_size(mesh)), 1e-300);
+    /* Where points are sparse, a larger cube saves looking into those around it. */
+    double size = mesh_size(mesh), sparse = size / 4 / sqrt((double)count + 1);
+    double cube = fmax(fmax(CLAMP(sparse, 3 * distance, 12 * distance), 1e-7 * size), 1e-300);
     struct weld_table table = { mesh, distance, 1 / cube, xcalloc(capacity, sizeof(uint32_t)),
                                 capacity - 1 };
     uint32_t *twin = xcalloc(mesh->vertex_count, sizeof *twin);
-    for (uint32_t v = 0; v < mesh->vertex_count; v++)
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        if (!candidates && v + (size_t)8 < mesh->vertex_count)
+            __builtin_prefetch(table.slots + home_slot(&table, v + 8));
         twin[v] = !candidates || candidates[v] ? find_or_keep(&table, v) : v;
+    }
     free(table.slots);
     return twin;
 }
