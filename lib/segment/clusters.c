@@ -17,7 +17,8 @@ struct point_planes sample_points(const struct features *features, const uint16_
     for (int d = 0; d < points.dimensions; d++)
         points.plane[d] = planes[d] = frame_buffer(points.count * sizeof(float));
     for (size_t i = 0, at = 0, passed = 0; i < (size_t)points.count; i++) {
-        size_t rank = spread_pixel(available, points.count, i);
+        size_t rank =
+            available == (size_t)points.count ? i : spread_pixel(available, points.count, i);
         while (labels && (labels[at] != label || passed < rank))
             passed += labels[at++] == label;
         size_t pixel = labels ? at : rank, row = pixel / features->width;

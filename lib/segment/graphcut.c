@@ -168,6 +168,7 @@ static void learn(const struct cutting *cutting, struct layer *layer)
     struct mixture *earlier = frame_buffer(2 * sizeof *earlier);
     cutting->models[0].count = cutting->models[1].count = 0;
     cutting->job->energies.count = 0;
+    layer->potts.flows = frame_alloc(pixels_of(layer) * sizeof *layer->potts.flows);
     thin_guess(cutting, layer, before);
     double lowest = INFINITY;
     for (int round = 0; round < MOST_ROUNDS; round++) {

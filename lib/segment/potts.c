@@ -49,11 +49,10 @@ static double usual_step(const struct features *features)
 struct potts potts_new(const struct features *features, int neighbors, double smoothness)
 {
     size_t pixels = (size_t)features->width * features->height;
-    struct potts potts = { features->width,
-                           features->height,
-                           neighbors,
-                           { 0 },
-                           frame_buffer(pixels * sizeof *potts.labels) };
+    struct potts potts = { .width = features->width,
+                           .height = features->height,
+                           .neighbors = neighbors,
+                           .labels = frame_buffer(pixels * sizeof *potts.labels) };
     for (int i = 0; i < neighbors / 2; i++)
         potts.links[i] = frame_buffer(pixels * sizeof **potts.links);
     /* Four neighbours cross a straight boundary less often than eight. */
@@ -117,6 +116,27 @@ static void close_hopeless(void *context, size_t top, size_t bottom)
     }
 }
 
+/* Any flow that fits the links leaves the cut as it is, and the last one leaves little to find. */
+ALWAYS_INLINE int earlier_flow(const struct move *move, ptrdiff_t at, int way)
+{
+    const int16_t(*flows)[4] = (const int16_t(*)[4])move->potts->flows;
+    return !flows ? 0 : way & 1 ? -flows[at + move->steps[way]][way / 2] : flows[at][way / 2];
+}
+
+static void keep_flows(const struct move *move, int y)
+{
+    for (int x = move->open[y].begin; x < move->open[y].end; x++) {
+        ptrdiff_t at = (ptrdiff_t)y * move->potts->width + x;
+        const struct cut_node *node = cut_node(&move->grid, x - move->left, y - move->top);
+        for (int way = 0; way < move->potts->neighbors && move->gains[at] != KEEPS_LABEL;
+             way += 2) {
+            int link = link_at(move, at, way);
+            if (link && move->gains[at + move->steps[way]] != KEEPS_LABEL)
+                move->potts->flows[at][way / 2] = (int16_t)(link - node->spare[way]);
+        }
+    }
+}
+
 /* The source's side moves. Two open pixels that differ now pay unless both move. */
 static void build_node(const struct move *move, struct cut_node *node, ptrdiff_t at)
 {
@@ -131,8 +151,9 @@ static void build_node(const struct move *move, struct cut_node *node, ptrdiff_t
         if (move->gains[other] == KEEPS_LABEL) {
             excess += link * (differs - (labels[other] != move->label));
         } else if (!differs || way % 2 == 0) {
-            node->spare[way] = (int16_t)link;
-            excess += differs ? link : 0;
+            int flow = differs ? 0 : earlier_flow(move, at, way);
+            node->spare[way] = (int16_t)(link - flow);
+            excess += differs ? link : -flow;
         }
     }
     node->excess = excess;
@@ -174,6 +195,8 @@ size_t potts_expand(const struct potts *potts, int label, int32_t *gains)
         parallel_ranges(move.grid.height, job_rows(move.grid.width), build_rows, &move);
         cut_grid_solve(&move.grid);
     }
+    for (int y = move.top; potts->flows && y < bottom; y++)
+        keep_flows(&move, y);
     for (int y = move.top; y < bottom; y++)
         for (int x = move.open[y].begin; x < move.open[y].end; x++)
             if (cut_node(&move.grid, x - move.left, y - move.top)->side == CUT_SOURCE) {

@@ -10,6 +10,7 @@ struct potts {
     int width, height, neighbors;
     int16_t *links[4]; /* by pixel, for the ways of max_flow.h that lead to later pixels, halved */
     uint16_t *labels;
+    int16_t (*flows)[4]; /* if not NULL: by pixel, zeros at first; each cut starts from the last */
 };
 
 /* It lasts until the frame ends. With features of no channels, all links are alike. */
