@@ -2,13 +2,70 @@
 #include "filter/kernels_simd.h"
 #include "filter/warp_work.h"
 
-/* Narrows [*low, *high] to the d for which |slope * d + offset| is within the radius. */
-static void clip_to_filter(float *low, float *high, float slope, float offset, float radius)
+/* The dx for which |slope * dx + shear * dy| is within the radius: lean * dy, give or take. */
+struct strip {
+    float lean, reach;
+};
+
+static struct strip strip_of(float slope, float shear, float radius)
 {
-    if (fabsf(slope) < 1e-12F)
-        return;
-    *low = fmaxf(*low, -offset / slope - radius / fabsf(slope));
-    *high = fminf(*high, -offset / slope + radius / fabsf(slope));
+    return fabsf(slope) < 1e-12F ? (struct strip){ 0, INFINITY }
+                                 : (struct strip){ -shear / slope, radius / fabsf(slope) };
+}
+
+/* Cuts a run short where the mirror turns it, and moves it onto the picture, which is quicker to
+ * read. Returns -1 if it then runs backwards, or else 1. */
+static int fold_run(const struct work *work, struct warp_box *run)
+{
+    const struct image_info *from = &work->self->input->info;
+    if (work->plan->edge == EDGE_CLAMP)
+        return 1;
+    struct warp_box place = in_input(work, *run);
+    int x = edge_index(EDGE_MIRROR, place.x, from->width);
+    bool backwards = edge_index(EDGE_MIRROR, place.x + 1, from->width) <= x;
+    bool turns = edge_index(EDGE_MIRROR, place.x + 1, from->width) == x;
+    run->width = turns ? 1 : MIN(run->width, backwards ? x + 1 : from->width - x);
+    run->x += (backwards ? x + 1 - run->width : x) - place.x;
+    run->y += edge_index(EDGE_MIRROR, place.y, from->height) - place.y;
+    return backwards ? -1 : 1;
+}
+
+struct shape {
+    float xx, xy, yy, stretch_x, stretch_y;
+};
+
+/* `dx` is of the first taps, and goes on `way`. Returns the weights' sums by lane. */
+ALWAYS_INLINE vfloat weigh_run(float *restrict weights, int count, enum filter filter,
+                               const struct shape *shape, vfloat dx, float dy, int way)
+{
+    vfloat total = { 0 };
+    for (int i = 0; i < count; i += LANES) {
+        vfloat at = dx + (float)(i * way);
+        vfloat weight =
+            vfilter_weight(filter, shape->xx * at + shape->xy * dy, vsplat(shape->stretch_x)) *
+            vfilter_weight(filter, shape->xy * at + shape->yy * dy, vsplat(shape->stretch_y));
+        vstore(weights + i, weight);
+        total += (vfloat)((vint)weight & (LANE_INDEX + i < count));
+    }
+    return total;
+}
+
+/* Several sums at once, since each addition waits for the last. */
+static void add_weighted(float *sums, const float *values, const float *weights, int count,
+                         size_t depth)
+{
+    for (size_t c = 0; c < depth; c += 4) {
+        vquad parts[4] = { 0 };
+        const float *at = values + c;
+        int i = 0;
+        for (; i + 4 <= count; i += 4)
+            UNROLLED_FOR (int k = 0; k < 4; k++, at += depth)
+                parts[k] += weights[i + k] * load_quad(at);
+        for (; i < count; i++, at += depth)
+            parts[0] += weights[i] * load_quad(at);
+        vquad sum = load_quad(sums + c) + ((parts[0] + parts[1]) + (parts[2] + parts[3]));
+        memcpy(sums + c, &sum, sizeof sum);
+    }
 }
 
 /* One pixel whose filter is too large or too far from its neighbours' to share their patch. It
@@ -25,7 +82,10 @@ void PER_ISA(warp_filter_alone)(const struct work *work, int x, int y)
     float xy = tile->widened ? tile->xy[at] : 0;
     float reach = work->radius * (xx + fabsf(xy)) / fmaxf(xx * yy - xy * xy, 1e-13F);
     float left = (float)-tile->origin_x - u, top = (float)-tile->origin_y - v;
-    vfloat stretch_x = vsplat(1 / hypotf(xx, xy)), stretch_y = vsplat(1 / hypotf(xy, yy));
+    const struct shape shape = { xx, xy, yy, 1 / hypotf(xx, xy), 1 / hypotf(xy, yy) };
+    enum filter filter = work->plan->filter;
+    const struct strip strips[] = { strip_of(xx, xy, work->radius),
+                                    strip_of(xy, yy, work->radius) };
     memset(work->sums, 0, depth * sizeof(float));
     int row = 0, last_row = -1;
     if (!isnan(u)) {
@@ -34,34 +94,25 @@ void PER_ISA(warp_filter_alone)(const struct work *work, int x, int y)
     }
     for (; row <= last_row; row++) {
         float dy = (float)row - v;
-        float low = fminf(left, 0) - BEYOND, high = fmaxf(left + (float)from->width, 0) + BEYOND;
-        clip_to_filter(&low, &high, xx, xy * dy, work->radius);
-        clip_to_filter(&low, &high, xy, yy * dy, work->radius);
+        float low = MIN(left, 0) - BEYOND, high = MAX(left + (float)from->width, 0) + BEYOND;
+        for (int i = 0; i < 2; i++) {
+            low = MAX(strips[i].lean * dy - strips[i].reach, low);
+            high = MIN(strips[i].lean * dy + strips[i].reach, high);
+        }
         if (low > high)
             continue;
-        float row_total = 0;
-        for (int first = (int)ceilf(u + low), end = (int)floorf(u + high) + 1; first < end;
-             first += longest) {
-            int count = MIN(longest, end - first);
-            const float *values =
-                read_patch(work, (struct warp_box){ first, row, count, 1 }, true).values;
-            for (int i = 0; i < count; i += LANES) {
-                vfloat dx = vto_float(LANE_INDEX + first + i) - u;
-                vstore(weights + i,
-                       vfilter_weight(work->plan->filter, xx * dx + xy * dy, stretch_x) *
-                           vfilter_weight(work->plan->filter, xy * dx + yy * dy, stretch_y));
-            }
-            for (int c = 0; c < depth; c += 4) {
-                vquad sum = { 0 };
-                for (int i = 0; i < count; i++) {
-                    sum += weights[i] * load_quad(values + (size_t)i * depth + c);
-                    row_total += c ? 0 : weights[i];
-                }
-                sum += load_quad(work->sums + c);
-                memcpy(work->sums + c, &sum, sizeof sum);
-            }
+        vfloat row_total = { 0 };
+        for (int first = (int)ceilf(u + low), end = (int)floorf(u + high) + 1; first < end;) {
+            struct warp_box run = { first, row, MIN(longest, end - first), 1 };
+            int way = fold_run(work, &run), start = way > 0 ? first : first + run.width - 1;
+            vfloat dx = vto_float(LANE_INDEX * way + start) - u;
+            row_total += filter == FILTER_LANCZOS
+                             ? weigh_run(weights, run.width, FILTER_LANCZOS, &shape, dx, dy, way)
+                             : weigh_run(weights, run.width, filter, &shape, dx, dy, way);
+            add_weighted(work->sums, read_patch(work, run, true).values, weights, run.width, depth);
+            first += run.width;
         }
-        total += row_total;
+        total += (float)vsum(row_total);
     }
     for (int c = 0; c < depth; c++)
         work->sums[c] /= total;
