@@ -142,11 +142,8 @@ static bool exceeds(const struct lattice *grid, int columns, int rows)
 
 struct lattice find_chessboard(struct source *picture, int columns, int rows)
 {
-    struct source *gray = gray_levels(picture);
-    bool all_known = picture->info.type != SAMPLE_FLOAT;
-    struct image whole =
-        source_to_image(all_known ? gaussian_filter(gray, BLUR, EDGE_MIRROR, DEPTH_FLOAT)
-                                  : smooth_gaussian(gray, BLUR, EDGE_MIRROR));
+    struct image whole = source_to_image(
+        smooth_gaussian_within(gray_levels(picture), BLUR, (int)(3 * BLUR), EDGE_MIRROR));
     struct gray_plane plane = plane_of(&whole);
     struct lattice largest = { 0 };
     int first = 0;

@@ -5,12 +5,36 @@
 
 enum { MOST_SAMPLES = 12 }; /* from the window's middle to its side */
 
+/* Four places a pixel apart share their weights, and nine pixels. */
+ALWAYS_INLINE void sample_corners(vfloat v[4], const struct gray_plane *plane, vfloat x, vfloat y)
+{
+    vint left = vtruncate(x), top = vtruncate(y);
+    vfloat across = x - vto_float(left), down = y - vto_float(top), rows[3][2];
+    UNROLLED_FOR (int j = 0; j < 3; j++) {
+        const float *at[LANES];
+        vfloat pixels[4];
+        UNROLLED_FOR (int i = 0; i < LANES; i++)
+            at[i] = plane->pixels + top[i] * plane->stride + left[i] + j * plane->stride;
+        vgather_transposed(pixels, at);
+        UNROLLED_FOR (int k = 0; k < 2; k++)
+            rows[j][k] = pixels[k] + across * (pixels[k + 1] - pixels[k]);
+    }
+    UNROLLED_FOR (int k = 0; k < 4; k++)
+        v[k] = rows[k / 2][k % 2] + down * (rows[k / 2 + 1][k % 2] - rows[k / 2][k % 2]);
+}
+
 /* The level, and its slopes along x and y, from the corners of a pixel about the place. */
 static void level_and_slopes(vfloat out[3], const struct gray_plane *plane, vfloat x, vfloat y)
 {
     vfloat v[4];
-    for (int k = 0; k < 4; k++)
-        v[k] = sample_bilinear(plane, x + (k & 1 ? 0.5F : -0.5F), y + (k & 2 ? 0.5F : -0.5F));
+    vint inside = (x >= 0.5F) & (x < (float)plane->width - 1.5F) & (y >= 0.5F) &
+                  (y < (float)plane->height - 1.5F);
+    if (vmask_bits(~inside)) {
+        for (int k = 0; k < 4; k++)
+            v[k] = sample_bilinear(plane, x + (k & 1 ? 0.5F : -0.5F), y + (k & 2 ? 0.5F : -0.5F));
+    } else {
+        sample_corners(v, plane, x - 0.5F, y - 0.5F);
+    }
     out[0] = (v[0] + v[1] + v[2] + v[3]) * 0.25F;
     out[1] = (v[1] - v[0] + v[3] - v[2]) * 0.5F;
     out[2] = (v[2] - v[0] + v[3] - v[1]) * 0.5F;
