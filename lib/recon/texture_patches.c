@@ -59,7 +59,7 @@ static int coarsest_patch(const struct spectra *grid, double least_contrast)
         for (int k = 0; k < SPECTRUM_SIDE * SPECTRUM_SIDE; k++) {
             int x = k % SPECTRUM_SIDE - SPECTRUM_SIDE / 2,
                 y = k / SPECTRUM_SIDE - SPECTRUM_SIDE / 2;
-            double root = x * x + y * y > 4 ? grid->cells[i].roots[k] : 0,
+            double root = x * x + y * y > 4 ? grid->cells[i].roots[2 * k] : 0,
                    power = root * root * root * root;
             total += power;
             xx += power * x * x;

@@ -186,8 +186,9 @@ static void climb_from(void *context, int index)
 {
     const struct plane_search *search = context;
     struct start *start = &search->starts[index];
+    bool known = search->view->known; /* without it, a rough climb tells the peaks apart */
     start->score =
-        climb_by_pattern(score, search, start->at, search->view->known ? 4 : 2, 0.1, 0.01);
+        climb_by_pattern(score, search, start->at, known ? 4 : 2, 0.1, known ? 0.01 : 0.04);
 }
 
 static int best_first(const void *a, const void *b)
@@ -208,7 +209,8 @@ struct texture_plane fit_texture_plane(const struct texture_view *view)
     parallel_for(STARTS, climb_from, &search);
     qsort(starts, STARTS, sizeof *starts, best_first);
     struct texture_plane plane = { view->camera.K[0][2], view->camera.K[1][2], .depth = 1 };
-    plane.score = climb_by_pattern(score, &search, starts->at, view->known ? 4 : 2, 0.01, 0.001);
+    plane.score = climb_by_pattern(score, &search, starts->at, view->known ? 4 : 2,
+                                   view->known ? 0.01 : 0.025, 0.001);
     if (plane.score < LEAST_TEXTURE_SCORE)
         fail_no_answer("%s: no plane makes the texture alike throughout", view->name);
     if (view->known && fabs(starts->at[LOG_SCALE]) > 0.95 * LARGEST_LOG_SCALE)

@@ -52,32 +52,42 @@ struct survey {
     float taper[SIDE];
 };
 
-/* Adds a window's power, and returns its variance; NaN if part of it is unknown. */
+/* Adds a window's power, transposed, and returns its variance; NaN if part of it is unknown. */
 static double add_window(float *power, const struct survey *survey, int left, int top, float *room)
 {
     float *values = room, *other = room + 2 * (size_t)AREA;
+    float sums[SIDE] = { 0 }, squares[SIDE] = { 0 }; /* by column, to fit vectors */
     double sum = 0, total = 0, variance = 0;
-    for (int i = 0; i < AREA; i++) {
-        float weight = survey->taper[i / SIDE] * survey->taper[i % SIDE];
-        sum += weight * plane_row(survey->plane, top + i / SIDE)[left + i % SIDE];
-        total += weight;
+    for (int y = 0; y < SIDE; y++) {
+        const float *row = plane_row(survey->plane, top + y) + left;
+        for (int x = 0; x < SIDE; x++)
+            sums[x] += survey->taper[y] * row[x];
+    }
+    for (int x = 0; x < SIDE; x++) {
+        sum += (double)survey->taper[x] * sums[x];
+        total += survey->taper[x];
     }
     if (isnan(sum))
         return NAN;
-    for (size_t i = 0; i < AREA; i++) {
-        float value =
-            plane_row(survey->plane, top + (int)i / SIDE)[left + i % SIDE] - (float)(sum / total);
-        values[2 * i] = value * survey->taper[i / SIDE] * survey->taper[i % SIDE];
-        values[2 * i + 1] = 0;
-        variance += values[2 * i] * values[2 * i] / total;
+    float mean = (float)(sum / (total * total));
+    for (size_t y = 0; y < SIDE; y++) {
+        const float *restrict row = plane_row(survey->plane, top + (int)y) + left;
+        float *restrict out = values + 2 * y * SIDE;
+        for (size_t x = 0; x < SIDE; x++) {
+            float value = (row[x] - mean) * survey->taper[y] * survey->taper[x];
+            out[2 * x] = value;
+            out[2 * x + 1] = 0;
+            squares[x] += value * value;
+        }
     }
+    for (int x = 0; x < SIDE; x++)
+        variance += squares[x] / (total * total);
     fft_run(survey->fft, other, values);
     for (size_t i = 0; i < AREA; i++)
         memcpy(values + 2 * i, other + 2 * (i % SIDE * SIDE + i / SIDE), sizeof(float[2]));
     fft_run(survey->fft, other, values);
-    for (size_t i = 0; i < AREA; i++) /* transposed back, and centred */
-        power[(i + SIDE / 2) % SIDE * SIDE + (i / SIDE + SIDE / 2) % SIDE] +=
-            other[2 * i] * other[2 * i] + other[2 * i + 1] * other[2 * i + 1];
+    for (size_t i = 0; i < AREA; i++)
+        power[i] += other[2 * i] * other[2 * i] + other[2 * i + 1] * other[2 * i + 1];
     return variance;
 }
 
@@ -89,13 +99,23 @@ static void take_roots(struct spectrum *spectrum, const float *power)
     float sharpen[SIDE];
     for (int i = 0; i < SIDE; i++)
         sharpen[i] = (float)exp(camera_variance * pow(M_PI * (2.0 * i / SIDE - 1), 2));
-    for (int i = 0; i < AREA; i++) {
-        float sum = 0;
-        UNROLLED_FOR (int k = 0; k < 9; k++) {
-            int y = (i / SIDE + k / 3 + SIDE - 1) % SIDE, x = (i + k % 3 + SIDE - 1) % SIDE;
-            sum += power[y * SIDE + x] * (k / 3 == 1 ? 2.0F : 1) * (k % 3 == 1 ? 2.0F : 1);
+    for (int x = 0; x < SIDE; x++) { /* transposed back, and centred */
+        const float *lines[3];
+        float sums[SIDE + 2];
+        for (int k = 0; k < 3; k++)
+            lines[k] = power + (ptrdiff_t)((x + k - 1 + SIDE / 2) % SIDE) * SIDE;
+        for (unsigned y = 0; y < SIDE + 2; y++) {
+            unsigned at = (y + SIDE / 2 - 1) % SIDE;
+            sums[y] = lines[0][at] + 2 * lines[1][at] + lines[2][at];
         }
-        spectrum->roots[i] = sqrtf(sqrtf(sum * sharpen[i / SIDE] * sharpen[i % SIDE]));
+        for (int y = 0; y < SIDE; y++)
+            sums[y] =
+                sqrtf(sqrtf((sums[y] + 2 * sums[y + 1] + sums[y + 2]) * sharpen[y] * sharpen[x]));
+        for (int y = 0; y < SIDE; y++) {
+            float *pair = spectrum->roots + 2 * (ptrdiff_t)(y * SIDE + x);
+            pair[0] = sums[y];
+            pair[1] = sums[MIN(y + 1, SIDE - 1)];
+        }
     }
 }
 

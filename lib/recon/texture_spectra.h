@@ -10,8 +10,9 @@ struct spectrum {
     double x, y;     /* of its centre, in the picture's own pixels */
     double unit;     /* how many of those one of its pixels is */
     double contrast; /* 0 for a patch that is flat or partly unknown */
-    /* The fourth root of the power, with frequency 0 at (SPECTRUM_SIDE / 2, SPECTRUM_SIDE / 2). */
-    float roots[SPECTRUM_SIDE * SPECTRUM_SIDE + MAX_LANES];
+    /* The fourth root of the power, with frequency 0 at (SPECTRUM_SIDE / 2, SPECTRUM_SIDE / 2).
+     * Each is followed by the one below it, so that one load takes the four around a place. */
+    float roots[2 * SPECTRUM_SIDE * SPECTRUM_SIDE];
 };
 
 struct spectra {
