@@ -136,7 +136,7 @@ void relief_find_depth(struct relief *relief, const struct solver *solver)
 void relief_fit_shading(struct relief *relief, const struct relief_energy *energy, int rounds)
 {
     struct relief_job job = { relief, energy, 1 };
-    struct solver cycle = { .method = SOLVER_MULTIGRID_CG, .iterations = 2 };
+    struct solver cycle = { .method = SOLVER_MULTIGRID_CG, .iterations = 1 };
     for (int round = 0; round < rounds; round++) {
         relief_integrate(relief, job.edge_scale, &cycle);
         run_kernel(ISA_PICK(relief_kernels)->pose_turns, job);
@@ -149,10 +149,12 @@ void relief_light_equations(const struct relief *relief, const struct relief_ene
                             float floor, int terms, double *matrix, double *sums)
 {
     size_t cells = relief->grid.height * relief->grid.stride, step = relief->area / 4096 | 1;
-    memset(matrix, 0, (size_t)terms * terms * sizeof *matrix);
-    memset(sums, 0, terms * sizeof *sums);
+    double lower[SHADING_TERMS][SHADING_TERMS] = { 0 }, products[SHADING_TERMS] = { 0 };
     for (size_t i = 0, due = 0; i < cells; i++) {
-        if (!relief->inside[i] || due++ % step || relief->brightness[i] <= floor)
+        if (!relief->inside[i] || due--)
+            continue;
+        due = step - 1;
+        if (relief->brightness[i] <= floor)
             continue;
         double x = relief->normal[0][i], y = relief->normal[1][i], t = relief->normal[2][i];
         double basis[] = SHADING_BASIS(1, x, y, t), error = relief->brightness[i];
@@ -160,12 +162,15 @@ void relief_light_equations(const struct relief *relief, const struct relief_ene
             error -= energy->map.terms[k] * basis[k];
         error /= energy->error_scale;
         double weight = (double)step / (double)relief->area / (1 + error * error);
-        for (int j = 0; j < terms; j++) {
-            sums[j] += weight * basis[j] * relief->brightness[i];
-            for (int k = 0; k < terms; k++)
-                matrix[j * terms + k] += weight * basis[j] * basis[k];
+        UNROLLED_FOR (int j = 0; j < SHADING_TERMS; j++) {
+            products[j] += weight * basis[j] * relief->brightness[i];
+            UNROLLED_FOR (int k = 0; k <= j; k++)
+                lower[j][k] += weight * basis[j] * basis[k];
         }
     }
+    for (int i = 0; i < terms * terms; i++)
+        matrix[i] = lower[MAX(i / terms, i % terms)][MIN(i / terms, i % terms)];
+    memcpy(sums, products, terms * sizeof *sums);
 }
 
 struct image relief_normal_image(const struct relief *relief, const struct lit_view *view)
