@@ -96,3 +96,10 @@ cut_three() {
     echo '{"matrix": [[1,0,0],[0,1,0]]} {"matrix": [[1,0,70],[0,1,15]]}' >places
     imgstitch --crop -t places left.pgm right.pgm | imgcompare --min-psnr 45 <(pamcut 0 15 200 65 whole.pgm)
 }
+
+@test "photos of a middling size are placed exactly, though they are not enlarged" {
+    scenery 350 175 | imgresize --size 700x350 >whole.pgm
+    pamcut -left 0 -width 460 whole.pgm >left.pgm
+    pamcut -left 239 whole.pgm >right.pgm
+    imgstitch left.pgm right.pgm | imgcompare --min-psnr 50 whole.pgm
+}

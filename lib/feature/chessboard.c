@@ -108,12 +108,6 @@ static bool refine(struct lattice *board, const struct gray_plane *plane, double
     return found;
 }
 
-static struct gray_plane plane_of(const struct image *image)
-{
-    return (struct gray_plane){ (float *)image->pixels, image->info.width, image->info.height,
-                                image->info.width };
-}
-
 static struct lattice search_level(const struct image *whole, int level, int columns, int rows)
 {
     int width = whole->info.width >> level, height = whole->info.height >> level;
@@ -122,7 +116,7 @@ static struct lattice search_level(const struct image *whole, int level, int col
         small = source_to_image(
             gaussian_filter(resize(source_of_image(whole), width, height, FILTER_AREA, true), BLUR,
                             EDGE_MIRROR, DEPTH_FLOAT));
-    struct gray_plane plane = plane_of(level > 0 ? &small : whole);
+    struct gray_plane plane = gray_plane_of(level > 0 ? &small : whole);
     saddle_list saddles = find_saddles(&plane);
     struct lattice board = find_lattice(&plane, &saddles, columns, rows);
     for (int i = 0; i < board.columns * board.rows; i++) {
@@ -144,7 +138,7 @@ struct lattice find_chessboard(struct source *picture, int columns, int rows)
 {
     struct image whole = source_to_image(
         smooth_gaussian_within(gray_levels(picture), BLUR, (int)(3 * BLUR), EDGE_MIRROR));
-    struct gray_plane plane = plane_of(&whole);
+    struct gray_plane plane = gray_plane_of(&whole);
     struct lattice largest = { 0 };
     int first = 0;
     while (MAX(plane.width, plane.height) >> first > FIRST_SIDE)

@@ -1,16 +1,19 @@
 #include "feature/overlaps.h"
 
 #include "base/threads.h"
+#include "feature/gray.h"
 #include "feature/match.h"
 #include "feature/sift.h"
 #include "feature/sift_descriptor.h"
 #include "feature/vocabulary.h"
 #include "filter/resize.h"
+#include "filter/smooth.h"
 #include "math/matrix3.h"
 #include "math/ranking.h"
 
 enum { WORKING_PIXELS = 1200000, FINE_PIXELS = 320000, MOST_POINTS = 3000, GLANCE_POINTS = 700 };
 enum { PARTNERS = 6, GLANCES = 16, MOST_TRIES = 24, LEAST_INLIERS = 8 };
+enum { HASTY_FINE_PIXELS = 150000, FIRM_INLIERS = 100 };
 
 struct view {
     struct feature_set set; /* in the photo's own pixels */
@@ -19,7 +22,8 @@ struct view {
     int tries;
 };
 
-static struct view look_at(const struct image *photo)
+/* Photos of up to `fine_pixels` are searched at twice their size. */
+static struct view look_at(const struct image *photo, int fine_pixels)
 {
     const struct image_info *info = &photo->info;
     double pixels = (double)info->width * info->height;
@@ -31,7 +35,7 @@ static struct view look_at(const struct image *photo)
     struct sift_settings settings = SIFT_DEFAULTS;
     settings.threshold /= 2; /* an overlap may hold little but sky and haze */
     settings.max_count = MOST_POINTS;
-    settings.coarse = pixels > FINE_PIXELS;
+    settings.coarse = pixels > fine_pixels;
     struct view view = { .set = find_sift(picture, &settings), .reduction = shrink };
     frame_end();
     view.packed = pack_coarsely(&view.set);
@@ -188,12 +192,13 @@ static struct candidate *ranked_pairs(const struct view *views, int count, uint6
 
 /* A pair is matched in full while either photo has had few partners, or for longer if it could
  * join two groups. */
-struct overlaps find_overlaps(const struct image *photos, int count, uint64_t seed)
+static struct overlaps match_photos(const struct image *photos, int count, int fine_pixels,
+                                    uint64_t seed)
 {
     struct overlaps overlaps = { .groups = xmalloc(count * sizeof(int)) };
     struct view *views = xmalloc(count * sizeof *views);
     for (int i = 0; i < count; i++) {
-        views[i] = look_at(&photos[i]);
+        views[i] = look_at(&photos[i], fine_pixels);
         overlaps.groups[i] = i;
     }
     struct candidate *candidates = ranked_pairs(views, count, seed);
@@ -213,6 +218,64 @@ struct overlaps find_overlaps(const struct image *photos, int count, uint64_t se
     }
     free(views);
     free(candidates);
+    return overlaps;
+}
+
+static bool all_firmly_joined(const struct overlaps *overlaps, int count)
+{
+    int *groups = xmalloc(count * sizeof *groups);
+    for (int i = 0; i < count; i++)
+        groups[i] = i;
+    for (size_t i = 0; i < overlaps->list.count; i++) {
+        const struct overlap *overlap = &overlaps->list.items[i];
+        if (overlap->inliers >= FIRM_INLIERS)
+            join_groups(groups, count, overlap->photos[0], overlap->photos[1]);
+    }
+    bool joined = true;
+    for (int i = 0; i < count; i++)
+        joined &= groups[i] == 0;
+    free(groups);
+    return joined;
+}
+
+static bool is_middling(const struct image *photo)
+{
+    double pixels = (double)photo->info.width * photo->info.height;
+    return pixels > HASTY_FINE_PIXELS && pixels <= FINE_PIXELS;
+}
+
+static void sharpen_between(struct overlap *overlap, const struct image *photos)
+{
+    struct image grays[2];
+    struct gray_plane planes[2];
+    for (int i = 0; i < 2; i++) {
+        grays[i] = source_to_image(smooth_gaussian_within(
+            gray_levels(source_of_image(&photos[overlap->photos[i]])), 0.8, 2, EDGE_MIRROR));
+        planes[i] = gray_plane_of(&grays[i]);
+    }
+    overlap_sharpen(overlap, planes);
+    image_free(&grays[0]);
+    image_free(&grays[1]);
+    frame_end();
+}
+
+/* Photos of a middling size mostly have enough points without being enlarged, and what those lack
+ * in precision is quickly made up. */
+struct overlaps find_overlaps(const struct image *photos, int count, uint64_t seed)
+{
+    bool any_middling = false;
+    for (int i = 0; i < count; i++)
+        any_middling |= is_middling(&photos[i]);
+    struct overlaps overlaps = match_photos(photos, count, HASTY_FINE_PIXELS, seed);
+    if (any_middling && !all_firmly_joined(&overlaps, count)) {
+        overlaps_free(&overlaps);
+        return match_photos(photos, count, FINE_PIXELS, seed);
+    }
+    for (size_t i = 0; i < overlaps.list.count; i++) {
+        struct overlap *overlap = &overlaps.list.items[i];
+        if (is_middling(&photos[overlap->photos[0]]) || is_middling(&photos[overlap->photos[1]]))
+            sharpen_between(overlap, photos);
+    }
     return overlaps;
 }
 

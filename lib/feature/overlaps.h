@@ -2,6 +2,7 @@
 #pragma once
 
 #include "feature/fit.h"
+#include "feature/gray_plane.h"
 #include "image/source.h"
 
 enum { MAX_OVERLAP_PAIRS = 250 };
@@ -19,6 +20,9 @@ struct overlaps {
     int *groups; /* for each photo, the lowest index among those that it is connected to */
     size_t best_inliers, best_matches; /* of the nearest miss */
 };
+
+/* Places the pairs more exactly by the two photos' levels. If that works for most, the rest go. */
+void overlap_sharpen(struct overlap *overlap, const struct gray_plane planes[2]);
 
 /* It ends the frame. */
 struct overlaps find_overlaps(const struct image *photos, int count, uint64_t seed);
