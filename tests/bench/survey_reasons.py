@@ -40,9 +40,11 @@ REASONS: dict[str, str] = {
         "imgwarp rotation, 2 MP",
     ], START),
     "camcalib 6 views of 0.3 MP, then larger":
-        "We refine each corner by its symmetry, for a third of the peer's error.",
+        "We blur each whole view in floats and refine each corner by its symmetry, for a third of"
+        " the peer's error.",
     "camcalib 6 views of 0.3 MP, then more":
-        "We refine each corner by its symmetry, for a fifth of the peer's error.",
+        "No step takes over a tenth of the time. We blur each whole view in floats and refine "
+        "each corner by its symmetry, for a fifth of the peer's error.",
     "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and two scattered reads.",
     "glrender, 3 frames of 0.3 MP, 50,000 triangles": MESA,
     "imgshader sharpening, 12 frames": MESA,
@@ -60,27 +62,35 @@ REASONS: dict[str, str] = {
     "imgmatch and keyfit, 0.3 MP":
         "Points grow with the pixels, and the search among clusters with their power 1.5.",
     "imgmvs, 3 views of 0.08 MP":
-        "We fit slanted patches, check the maps and fuse them, and miss far fewer pixels.",
+        "Half of the time is scattered reads for slanted patches, which miss far fewer pixels "
+        "than the peer's sweep. We also check the maps and fuse them.",
     "imgquant Floyd-Steinberg, grey 2 MP":
         "Each pixel waits for the error of the one before, and as rows run left and right in "
         "turn, none can start before the last has ended.",
-    "imgseg cut-out, 0.015 MP": "The rounds of cuts cost nearly as much on a tiny picture.",
+    "imgseg cut-out, 0.015 MP":
+        "Any picture is learnt at up to 40,000 pixels, in rounds until the cut settles, so a tiny"
+        " one costs nearly as much.",
     "imgseg threshold, uneven light, 2 MP":
         "We fit the backdrop and choose the threshold, which is half of the time on the small "
         "input, and join runs to remove specks. The peer is given its window and offset.",
     "imgsfs photometric, 6 lights, 0.06 MP":
         "We reweight for shadows and integrate inside the mask; the peer does neither.",
     "imgsft, 0.3 MP":
-        "The search over slants costs the same at any size, for a third of the baseline's error.",
-    "imgsirfs, 0.06 MP": "We fit shape, light and paint together; the baseline solves two systems.",
+        "Each slant that is tried resamples every patch's spectrum. That costs the same at any "
+        "size, for a third of the baseline's error.",
+    "imgsirfs, 0.06 MP":
+        "Fitting shape, light and paint together takes hundreds of rounds of relaxation; the "
+        "baseline solves two systems.",
     "imgsmooth bilateral 11x11, 2 MP":
-        "Each pair of pixels takes a Euclidean distance and an exponential; the peer a table.",
+        "Each pair of pixels takes a Euclidean distance and an exponential, in floats; the peer "
+        "looks up a sum of byte differences.",
     "imgsmooth gauss, sigma 3, 2 MP":
-        "Moving the bytes is nearly half of the time, and libvips cuts its integer kernel short.",
+        "Moving the bytes is about half of the time, and libvips cuts its integer kernel short.",
     "imgstereo default, 0.3 MP":
-        "It is built to have half of the peer's errors; `fast` is the preset of equal accuracy.",
+        "A fourth path and a guided median give half of the peer's errors; `fast` is the preset "
+        "of equal accuracy.",
     "imgstitch 3 photos of 0.3 MP, then larger":
-        "Small photos get SIFT points at twice their size, where the peer uses ORB.",
+        "At the goal's edge on the large photos: we find SIFT points, and the peer ORB.",
     "imgstitch 8 photos of 0.06 MP, then more":
         "Each photo is matched in full with up to six others, and among eight it has fewer.",
     "imgtile contact sheet, 12 frames":
@@ -93,5 +103,5 @@ REASONS: dict[str, str] = {
     "objcompare, 50,000 triangles and 30,000 samples":
         "A point's search meets more triangles as they shrink beside the gap between the meshes.",
     "objxform weld, orient and subdivide, 50,000 triangles":
-        "The work is linear, but its hash tables outgrow the caches.",
+        "The work is linear, but the large mesh outgrows the caches and needs fresh pages.",
 }
