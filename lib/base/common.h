@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LIGHTPIPE_VERSION "0.2.0"
+#define LIGHTPIPE_VERSION "0.3.0"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

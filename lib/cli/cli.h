@@ -1,5 +1,5 @@
 /* A tool is one table of options and a call into lib/. The table gives parsing, range checks,
- * --help, the manual's SYNOPSIS and OPTIONS, and bash completion. A default is the variable's
+ * --help, the manual's SYNOPSIS and OPTIONS, and completion. A default is the variable's
  * initial value; a value outside the option's range, such as NAN or -1, means there is none. */
 #pragma once
 
