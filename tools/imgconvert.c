@@ -54,8 +54,7 @@ static void copy_mask(const struct source *self, struct span rows)
         const void *row = memcpy(self->row[y], self->input->row[y], row_bytes(info));
         for (size_t i = 0; i < row_samples(info); i++) {
             float value = sample_at(row, i, info->type);
-            if (value != 0 && value != (float)info->maxval && !isnan(value) &&
-                i % stride < colors)
+            if (value != 0 && value != (float)info->maxval && !isnan(value) && i % stride < colors)
                 fail_at(image_name(info), 0,
                         "a mask holds only 0 and %d, but row %d holds %g; make one with imgcalc "
                         "'a > 0' or imgseg --method threshold",

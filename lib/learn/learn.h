@@ -19,7 +19,7 @@ struct learn_options {
     const char *const *paths; /* of pictures, folders already opened; none is standard input */
     int path_count;
     const char *const *folder_names; /* for each path: the folder that names its class */
-    const char *model_path; /* -o; NULL is standard output */
+    const char *model_path;          /* -o; NULL is standard output */
     int seed;
 
     const char *labels_path;
