@@ -1,6 +1,6 @@
+#include "cli/net_descriptor_options.h"
 #include "cli/side_output.h"
 #include "feature/descriptors.h"
-#include "feature/net_descriptor.h"
 #include "feature/point_stream.h"
 
 enum { ORIENT_AUTO, ORIENT_FIND, ORIENT_UPRIGHT };
@@ -33,12 +33,7 @@ static const struct cli_option options[] = {
       CLI_INTEGER(&settings.side, 2, MAX_PATCH_SIDE) },
     { 0, "bins", "N", "for histogram: how many",
       CLI_INTEGER(&settings.bins, 2, MAX_HISTOGRAM_BINS) },
-    { 'm', "model", "FILE", "describe by a layer of this network", CLI_FILE(&by_net.model_path) },
-    { 0, "layer", "NAME", "that layer; by default one that suits matching",
-      CLI_TEXT(&by_net.layer) },
-    { 0, "input-size", "PIXELS",
-      "side of the patches that the network sees; by default its own, or 32",
-      CLI_INTEGER(&by_net.side, 2, 1024) },
+    NET_DESCRIPTOR_OPTIONS(by_net),
     { 0, "patches", "FILE", "also write each point's patch, as a stream", CLI_FILE(&patches_path) },
     { 0, "patch-size", "PIXELS", "side of those patches",
       CLI_INTEGER(&patch_side, 2, MAX_PATCH_SIDE) },

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/net_descriptor_options.h"
 #include "feature/draw_matches.h"
 #include "feature/feature_stream.h"
 #include "feature/sift_descriptor.h"
@@ -19,12 +19,7 @@ static const struct cli_option options[] = {
       CLI_INTEGER(&sift.max_count, 1, MAX_MESH_ELEMENTS) },
     { 0, "coarse", NULL, "skip a picture's finest points, as in imgsift", CLI_FLAG(&sift.coarse) },
     { 0, "upright", NULL, "take it that the pictures are not turned", CLI_FLAG(&sift.upright) },
-    { 'm', "model", "FILE", "describe by a layer of this network", CLI_FILE(&by_net.model_path) },
-    { 0, "layer", "NAME", "that layer; by default one that suits matching",
-      CLI_TEXT(&by_net.layer) },
-    { 0, "input-size", "PIXELS",
-      "side of the patches that the network sees; by default its own, or 32",
-      CLI_INTEGER(&by_net.side, 2, 1024) },
+    NET_DESCRIPTOR_OPTIONS(by_net),
     { 0 }
 };
 

@@ -1,7 +1,7 @@
 """Why a row of the survey is under the goal, or grows faster than its input."""
 
-START = ("On the small input a whole process races a call in a running one: loading and first "
-         "touches of memory are half of our few milliseconds.")
+START = ("On the small input a whole process races a call in a running one. Half or more of our "
+         "few milliseconds are the kernel's, loading us and finding pages.")
 MESA = "Both sides wait for Mesa, and we also start it and read the input."
 
 REASONS: dict[str, str] = {
@@ -46,7 +46,8 @@ REASONS: dict[str, str] = {
         "No step takes over a tenth of the time. We blur each whole view in floats and refine "
         "each corner by its symmetry, for a fifth of the peer's error.",
     "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and two scattered reads.",
-    "glrender, 3 frames of 0.3 MP, 50,000 triangles": MESA,
+    "glrender, 3 frames of 0.3 MP, 50,000 triangles":
+        MESA + " Our default shader does more, and its samples are resolved in linear light.",
     "imgshader sharpening, 12 frames": MESA,
     "imgcalc difference, 12 frames":
         "Both sides cost about what a copy does: three quarters of our time is the kernel's.",
