@@ -34,7 +34,7 @@ static bool is_known(const struct thin_job *job, int x, int y)
 static bool is_near_known(const struct thin_job *job, int x, int y)
 {
     for (int d = 1; d <= FARTHEST_KNOWN; d++)
-        if (is_known(job, x - d, y) | is_known(job, x + d, y) | is_known(job, x, y - d) |
+        if (is_known(job, x - d, y) || is_known(job, x + d, y) || is_known(job, x, y - d) ||
             is_known(job, x, y + d))
             return true;
     return false;
