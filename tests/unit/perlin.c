@@ -8,7 +8,7 @@ static float octave_at(const struct octave *octave, const double point[3], int d
 {
     uint32_t cell[3] = { 0 };
     float inside[3] = { 0 }, sum = 0;
-    for (int axis = 0; axis < dimensions; axis++)
+    for (int axis = 0; axis < MIN(dimensions, 3); axis++)
         inside[axis] = perlin_locate(octave, axis, point[axis], &cell[axis]);
     for (int corner = 0; corner < 1 << dimensions; corner++) {
         int far[3] = { corner & 1, corner >> 1 & 1, corner >> 2 };
