@@ -102,7 +102,8 @@ const struct film *lens_view_film(const struct lens_view *view, const struct fil
 
 static void find_background(double rgba[4], struct film film)
 {
-    float light[4 + MAX_LANES] = { 0 }, stored[4 + MAX_LANES], levels[4 + MAX_LANES];
+    enum { ROOM = 4 + BUFFER_SLACK / sizeof(float) };
+    float light[ROOM] = { 0 }, stored[ROOM], levels[ROOM];
     for (int c = 0; c < 4; c++)
         light[c] = film.background[3] * (c < 3 ? film.background[c] : 1);
     film.dither = false;
