@@ -1,13 +1,14 @@
 """Why a row of the survey is under the goal, or grows faster than its input."""
 
-START = ("On the small input a whole process races a call in a running one. Half or more of our "
-         "few milliseconds are the kernel's, loading us and finding pages.")
+START = "Start-up: on the small input a whole process races a call in a running one."
 MESA = "Both sides wait for Mesa, and we also start it and read the input."
 
 REASONS: dict[str, str] = {
     **dict.fromkeys([
         "camconvert from COLMAP, 20 views of 2,000 points, then more views",
         "cloudfilter --thin, 100,000 points",
+        "imgconvert to PNG, 0.3 MP",
+        "imgharris, 2 MP",
         "imgcalc difference, 2 MP",
         "imgcloud, 0.3 MP",
         "imgcolor to Lab, 2 MP",
@@ -45,6 +46,15 @@ REASONS: dict[str, str] = {
     "camcalib 6 views of 0.3 MP, then more":
         "No step takes over a tenth of the time. We blur each whole view in floats and refine "
         "each corner by its symmetry, for a fifth of the peer's error.",
+    "campath, 2,000 cameras on a spline": "At the goal's edge: printing JSON is most of the work.",
+    "cloudfilter --outliers, 40,000 points":
+        "At the goal's edge on the small cloud: both sides search a tree for each point.",
+    "cloudmesh delaunay, 7,000 points":
+        "Qhull takes most of the time, and its cost for each point grows with the cloud.",
+    "imgclassify by ResNet-18, 2 frames":
+        "Both sides multiply near the processor's peak; we gain what Winograd's method saves.",
+    "imghull, 12 silhouettes, 128 cells": "At the goal's edge on the small grid.",
+    "imglocate in 0.3 MP": "On a small scene both sides spend their time finding SIFT points.",
     "envmap latlong to a cube, 1 MP": "Each pixel takes two arctangents and two scattered reads.",
     "glrender, 3 frames of 0.3 MP, 50,000 triangles":
         MESA + " Our default shader does more, and its samples are resolved in linear light.",
