@@ -21,7 +21,7 @@ ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),$(MAKELEVEL))
 MAKEFLAGS += -j$(JOBS)
 endif
 
-LIBRARIES = libpng libjpeg libexif jansson fftw3f freetype2 epoxy qhull_r expat zlib libisal
+LIBRARIES = libpng libjpeg libexif jansson fftw3f freetype2 epoxy qhull_r expat zlib
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
 # Expanded once, and in silence, since `make setup` runs before the libraries are there.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DEMBREE=$(EMBREE) $(if $(filter no,$(AVX512)),-DNO_AVX512) \

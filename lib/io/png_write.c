@@ -1,11 +1,9 @@
 /* PNG, with each band filtered and compressed apart, so that all threads take part. */
-#include "base/fail.h"
 #include "image/image.h"
 #include "io/binary.h"
+#include "io/deflate.h"
 #include "io/image_formats.h"
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <limits.h>
 #include <zlib.h>
 
@@ -36,7 +34,7 @@ static size_t seal_chunk(uint8_t *chunk, const char *type, size_t size)
 {
     put_word(chunk, (uint32_t)size);
     memcpy(chunk + 4, type, 4);
-    put_word(chunk + BEFORE_DATA + size, crc32_gzip_refl(0, chunk + 4, size + 4));
+    put_word(chunk + BEFORE_DATA + size, (uint32_t)crc32_z(0, chunk + 4, size + 4));
     return BEFORE_DATA + size + AFTER_DATA;
 }
 
@@ -86,30 +84,6 @@ static void filter_row(uint8_t *out, uint8_t *spare, const struct source *in, in
     }
 }
 
-static size_t deflate_piece_room(size_t count)
-{
-    return count + count / 8 + 1024;
-}
-
-/* Returns the size. A piece ends on a whole byte, so that pieces join into one stream. */
-static size_t deflate_piece(uint8_t *out, uint8_t *in, size_t count, bool last)
-{
-    struct isal_zstream *stream = scratch_alloc(sizeof *stream);
-    isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream->level_buf = scratch_alloc(stream->level_buf_size);
-    stream->flush = FULL_FLUSH;
-    stream->end_of_stream = last;
-    stream->next_in = in;
-    stream->avail_in = (uint32_t)count;
-    stream->next_out = out;
-    stream->avail_out = (uint32_t)deflate_piece_room(count);
-    if (isal_deflate_stateless(stream) != COMP_OK)
-        fail("cannot compress %zu bytes", count);
-    return stream->total_out;
-}
-
 static void encode_band(const struct source *self, struct span rows)
 {
     static const uint8_t zlib_header[] = { 0x78, 0x5E };
@@ -120,7 +94,7 @@ static void encode_band(const struct source *self, struct span rows)
     uint8_t *plain = scratch_alloc(piece->plain_size), *spare = scratch_alloc(stride);
     for (int y = rows.begin; y < rows.end; y++)
         filter_row(plain + (y - rows.begin) * stride, spare, self->input, y);
-    piece->adler = isal_adler32(1, plain, piece->plain_size);
+    piece->adler = adler32_z(1, plain, piece->plain_size);
     piece->chunk = xmalloc(BEFORE_DATA + size + deflate_piece_room(piece->plain_size) + AFTER_DATA);
     memcpy(piece->chunk + BEFORE_DATA, zlib_header, size);
     size += deflate_piece(piece->chunk + BEFORE_DATA + size, plain, piece->plain_size,
