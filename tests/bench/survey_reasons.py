@@ -7,7 +7,6 @@ REASONS: dict[str, str] = {
     **dict.fromkeys([
         "camconvert from COLMAP, 20 views of 2,000 points, then more views",
         "cloudfilter --thin, 100,000 points",
-        "imgconvert to PNG, 0.3 MP",
         "imgharris, 2 MP",
         "imgcalc difference, 2 MP",
         "imgcloud, 0.3 MP",
