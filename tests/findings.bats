@@ -39,3 +39,10 @@ peak_megabytes() {
 @test "a table with no columns holds no spectrum" {
     assert_refuses 1 'needs a column' imgcolor --spectrum <(echo '[]')
 }
+
+@test "a progressive JPEG is not believed beyond its bytes" {
+    pgmmake 0.5 2000 2000 | pnmtojpeg -progressive -optimize >plain.jpg
+    assert_equal "$(imgstat plain.jpg | column width)" 2000
+    perl -0777 -pe 's/(\xFF\xC2..\x08)..../$1\x40\x00\x40\x00/s' plain.jpg >claims.jpg
+    assert_refuses 1 'too short for a JPEG of 16384x16384' imgstat claims.jpg
+}

@@ -238,6 +238,12 @@ struct source *jpeg_read(struct input *in)
     enum orientation orientation = read_markers(decoder);
     if (jpeg_has_multiple_scans(jpeg) || orientation != ORIENT_SAME)
         check_holdable(in->name, &info);
+    /* libjpeg reserves all of such a picture, and Huffman's code takes a bit for each block. */
+    int64_t blocks = (int64_t)jpeg->comp_info->width_in_blocks * jpeg->comp_info->height_in_blocks;
+    if (jpeg_has_multiple_scans(jpeg) && !jpeg->arith_code && in->size >= 0 &&
+        blocks / 8 > in->size)
+        fail_at(in->name, 0, "truncated: the file is too short for a JPEG of %dx%d", info.width,
+                info.height);
     jpeg_start_decompress(jpeg);
     struct stage stage = { .info = info, .run = decode_band, .state = jpeg, .sequential = true };
     struct source *frame = orient(source_new(&stage), orientation);
